@@ -1,0 +1,1 @@
+"""Group metrics, intervals, verdicts, attacks and the certificate."""

@@ -1,0 +1,1 @@
+"""Publishers' files and users' tables, turned into features, label, groups and subjects."""

@@ -1,0 +1,73 @@
+"""What ingestion ends with: typed, unencoded rows, and where they came from."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fairrep.data.groups import intersection
+from fairrep.data.inputs import check_aligned, subject_codes
+from fairrep.data.labels import encode_labels
+from fairrep.data.splits import holdout, strata_of
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Facts about a cohort for its report. Counts are exact here, and withheld when shown."""
+
+    name: str
+    credit: str = ""
+    synthetic: bool = False
+    # Rows that remain after each step, starting with the rows read.
+    flow: dict[str, int] = field(default_factory=dict)
+    # Other counts, by title: deaths by group, unrecognised race strings.
+    tallies: dict[str, dict[str, int]] = field(default_factory=dict)
+    # Columns that were not used, each with the reason.
+    left_out: dict[str, str] = field(default_factory=dict)
+    # Sentences for the reader. They hold no count of people.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Rows of features, each with its label, protected attributes and, if known, its subject."""
+
+    features: pd.DataFrame
+    label: pd.Series
+    sensitive: pd.DataFrame
+    provenance: Provenance
+    subjects: pd.Series | None = None
+    positive: Any = None  # with two classes, the one that counts as positive
+    held_out: pd.Series | None = None  # a test split fixed by the source, such as one by time
+
+    def __post_init__(self) -> None:
+        check_aligned(**self._columns())
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def take(self, mask: np.ndarray) -> Self:
+        rows = {name: part[mask].reset_index(drop=True) for name, part in self._columns().items()}
+        return replace(self, **rows)
+
+    def split(self, test_share: float, seed: int) -> tuple[Self, Self]:
+        """Training and test rows, stratified by label and group, with no subject in both."""
+        if self.held_out is not None:
+            test = self.held_out.to_numpy(dtype=bool)
+        else:
+            strata = strata_of(encode_labels(self.label)[0], intersection(self.sensitive).codes)
+            test = holdout(strata, subject_codes(self.subjects, len(self)), test_share, seed)
+        return self.take(~test), self.take(test)
+
+    def fingerprint(self) -> str:
+        """A digest of every name and value, to tell whether two runs saw the same data."""
+        digest = hashlib.sha256(repr([*self.features, self.label.name, *self.sensitive]).encode())
+        for part in self._columns().values():
+            digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+    def _columns(self) -> dict[str, Any]:
+        names = ("features", "label", "sensitive", "subjects", "held_out")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

@@ -1,0 +1,8 @@
+"""Stated limits. Input past one is refused before any training."""
+
+# No count, rate or stored value may rest on fewer people than this.
+MIN_SUBJECTS = 11
+
+MAX_CLASSES = 100
+MAX_GROUPS = 500
+MAX_ENCODED_WIDTH = 50_000

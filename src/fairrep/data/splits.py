@@ -1,0 +1,25 @@
+"""Splits that are stratified and never divide a subject."""
+
+import numpy as np
+
+
+def holdout(strata: np.ndarray, subjects: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """A mask that holds out `share` of the subjects of each stratum, with all of their rows.
+
+    `strata` and `subjects` are codes from 0. A subject counts in the stratum of their first row.
+    """
+    rng = np.random.default_rng(seed)
+    _, first, subject = np.unique(subjects, return_index=True, return_inverse=True)
+    shuffled = rng.permutation(len(first))
+    order = shuffled[np.argsort(strata[first][shuffled], kind="stable")]
+    # Systematic sampling down the sorted list: each stratum gets its share to within one subject,
+    # and one that is too small for a whole subject still has the right chance of one.
+    taken = np.diff(np.floor(np.arange(len(order) + 1) * share + rng.random())) > 0
+    held = np.zeros(len(first), dtype=bool)
+    held[order] = taken
+    return held[subject]
+
+
+def strata_of(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Label by group, numbered so that the strata of one class are neighbours."""
+    return labels * (int(groups.max()) + 1) + groups

@@ -1,0 +1,32 @@
+"""One spelling for each category, however a file or a dtype happened to store it."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+def spelling(value: Any) -> str:
+    """A value as text: `2`, `2.0` and `" 2.0"` are all `"2"`."""
+    text = str(value).strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def categorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's code and the spelling of each code, in the values' order. A blank is -1."""
+    codes, values = pd.factorize(column)
+    texts = [spelling(value) for value in values]
+    names = sorted(set(texts) - {""}, key=_natural_order)
+    position = {name: code for code, name in enumerate(names)}
+    recode = np.array([*(position.get(text, -1) for text in texts), -1])
+    return recode[codes], names
+
+
+def _natural_order(text: str) -> tuple[float, str]:
+    """Text that starts with a number goes by that number, so that 7-14 comes before 14+."""
+    number = re.match(r"-?\d+(\.\d+)?", text)
+    return (float(number[0]) if number else np.inf, text)

@@ -1,0 +1,9 @@
+"""The failures that a user is expected to read and act on."""
+
+
+class InputError(ValueError):
+    """Bad data, settings or files. The message is short, and names the cause and the remedy."""
+
+
+class TrainingDiverged(RuntimeError):
+    """A loss left the range in which training can recover."""

@@ -1,0 +1,1 @@
+"""Encoding, method and release behind the scikit-learn interface."""

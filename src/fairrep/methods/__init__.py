@@ -1,0 +1,1 @@
+"""Networks, losses and a training step for each method."""

@@ -1,0 +1,1 @@
+"""Kedro wiring: thin nodes and datasets over the library."""

@@ -1,0 +1,1 @@
+"""The solver that turns scores into budgeted decisions and certifiable codes."""

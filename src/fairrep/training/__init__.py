@@ -1,0 +1,1 @@
+"""The one training loop, and the stacked layers and random streams that it drives."""
