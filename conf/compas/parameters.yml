@@ -1,0 +1,10 @@
+cohort:
+  source: compas
+  sensitive: [sex, race]  # of sex, race (Caucasian or not) and age (25 and under, or older)
+
+difffair:
+  paper_weights:  # Diff-Fair's Table 4, used with preset=paper
+    classification_weight: 0.5
+    information_weight: 0.1
+    intersection_weight: 0.1
+    false_positive_weight: 0.1
