@@ -1,0 +1,158 @@
+# MIMIC-III: how long will an adult stay in intensive care? docs/mimic.md explains each rule.
+cohort:
+  source: mimic
+  release: 3
+
+  stay: icu                 # or hospital: the whole admission that the ICU stay is part of
+  class_edges: [3, 7, 14]   # days; an edge belongs to the class above it
+  window_hours: 24          # predict this long after ICU admission; 0 uses admission facts only
+  min_age: 18
+  exclude_deaths: true      # a death is not a short stay
+
+  # Each group, and the recorded strings that belong to it. A patient who was recorded differently
+  # over time gets the group recorded most often, and of equals the one recorded last.
+  races:
+    White:
+      - WHITE
+      - WHITE - RUSSIAN
+      - WHITE - OTHER EUROPEAN
+      - WHITE - BRAZILIAN
+      - WHITE - EASTERN EUROPEAN
+    Black:
+      - BLACK/AFRICAN AMERICAN
+      - BLACK/CAPE VERDEAN
+      - BLACK/HAITIAN
+      - BLACK/AFRICAN
+      - CARIBBEAN ISLAND
+    Hispanic:
+      - HISPANIC OR LATINO
+      - HISPANIC/LATINO - PUERTO RICAN
+      - HISPANIC/LATINO - DOMINICAN
+      - HISPANIC/LATINO - GUATEMALAN
+      - HISPANIC/LATINO - CUBAN
+      - HISPANIC/LATINO - SALVADORAN
+      - HISPANIC/LATINO - CENTRAL AMERICAN (OTHER)
+      - HISPANIC/LATINO - MEXICAN
+      - HISPANIC/LATINO - COLOMBIAN
+      - HISPANIC/LATINO - HONDURAN
+    Asian:
+      - ASIAN
+      - ASIAN - CHINESE
+      - ASIAN - ASIAN INDIAN
+      - ASIAN - VIETNAMESE
+      - ASIAN - FILIPINO
+      - ASIAN - CAMBODIAN
+      - ASIAN - OTHER
+      - ASIAN - KOREAN
+      - ASIAN - JAPANESE
+      - ASIAN - THAI
+    Other or unknown:
+      - AMERICAN INDIAN/ALASKA NATIVE
+      - AMERICAN INDIAN/ALASKA NATIVE FEDERALLY RECOGNIZED TRIBE
+      - OTHER
+      - MULTI RACE ETHNICITY
+      - PORTUGUESE
+      - MIDDLE EASTERN
+      - NATIVE HAWAIIAN OR OTHER PACIFIC ISLANDER
+      - SOUTH AMERICAN
+  # These count only for a patient with no other record, who then goes to `unknown_race`.
+  # A string that is listed nowhere is treated in the same way, and reported.
+  race_not_recorded:
+    - UNKNOWN/NOT SPECIFIED
+    - UNABLE TO OBTAIN
+    - PATIENT DECLINED TO ANSWER
+  unknown_race: Other or unknown
+
+  admission_facts: [admission_type, admission_location, insurance, language, marital_status]
+
+  # Item ids in chartevents (CareVue, then MetaVision). Each sign gives its lowest, mean and
+  # highest value. A value outside the limits is a slip, and is ignored. `above` is 0 unless given.
+  vital_signs:
+    heart_rate: {items: [211, 220045], below: 300}
+    systolic_pressure: {items: [51, 442, 455, 6701, 220050, 220179], below: 400}
+    diastolic_pressure: {items: [8368, 8440, 8441, 8555, 220051, 220180], below: 300}
+    mean_pressure: {items: [52, 443, 456, 6702, 220052, 220181, 225312], below: 300}
+    respiratory_rate: {items: [615, 618, 220210, 224690], below: 70}
+    oxygen_saturation: {items: [646, 220277], at_most: 100}
+    glucose: {items: [807, 811, 1529, 3744, 3745, 220621, 225664, 226537], below: 10000}
+    coma_scale_eyes: {items: [184, 220739], at_most: 4}
+    coma_scale_motor: {items: [454, 223901], at_most: 6}
+    coma_scale_verbal: {items: [723, 223900], at_most: 5}
+    temperature:
+      items: [676, 223762]
+      above: 10
+      below: 50
+      fahrenheit: {items: [678, 223761], above: 70, below: 120}
+
+  # Item ids in labevents. Each test gives its lowest and highest value.
+  labs:
+    albumin: {items: [50862], below: 10}                # g/dL
+    anion_gap: {items: [50868], below: 100}             # mEq/L
+    bicarbonate: {items: [50882], below: 100}           # mEq/L
+    bilirubin: {items: [50885], below: 150}             # mg/dL
+    calcium: {items: [50893], below: 50}                # mg/dL
+    chloride: {items: [50902, 50806], below: 200}       # mEq/L
+    creatinine: {items: [50912], below: 150}            # mg/dL
+    glucose: {items: [50931, 50809], below: 10000}      # mg/dL
+    hematocrit: {items: [51221, 50810], below: 100}     # %
+    hemoglobin: {items: [51222, 50811], below: 50}      # g/dL
+    inr: {items: [51237], below: 50}                    # ratio
+    lactate: {items: [50813], below: 50}                # mmol/L
+    platelets: {items: [51265], below: 10000}           # K/uL
+    potassium: {items: [50971, 50822], below: 30}       # mEq/L
+    ptt: {items: [51275], below: 300}                   # s
+    sodium: {items: [50983, 50824], below: 200}         # mEq/L
+    urea_nitrogen: {items: [51006], below: 300}         # mg/dL
+    white_cells: {items: [51301, 51300], below: 1000}   # K/uL
+
+  # A prescription counts for a class if the drug's name begins with one of these words.
+  medications:
+    vasopressor: [norepinephrine, epinephrine, phenylephrine, vasopressin, dopamine]
+    inotrope: [dobutamine, milrinone]
+    sedative: [propofol, midazolam, dexmedetomidine, lorazepam]
+    opioid: [fentanyl, morphine, hydromorphone, oxycodone]
+    paralytic: [cisatracurium, vecuronium, rocuronium]
+    broad_spectrum_antibiotic:
+      [vancomycin, piperacillin, cefepime, ceftazidime, meropenem, imipenem, linezolid]
+    anticoagulant: [heparin, enoxaparin, warfarin, argatroban, apixaban, rivaroxaban]
+    loop_diuretic: [furosemide, bumetanide, torsemide]
+    insulin: [insulin, humulin]
+    corticosteroid: [hydrocortisone, methylprednisolone, dexamethasone, prednisone]
+    antiarrhythmic: [amiodarone, diltiazem, digoxin]
+    beta_blocker: [metoprolol, labetalol, esmolol, carvedilol, atenolol]
+    anticonvulsant: [levetiracetam, phenytoin, fosphenytoin]
+  # It does not count if the name holds one of these: line care and local treatments.
+  not_medications: [flush, dwell, lock, priming, cream, ointment, nasal, ophth, ophthalmic, rectal]
+
+  # Conditions from earlier admissions, by how their codes begin, without the dot. Keep the quotes.
+  diagnoses:
+    myocardial_infarction: {icd9: ["410", "412"]}
+    heart_failure: {icd9: ["428"]}
+    atrial_fibrillation_or_flutter: {icd9: ["4273"]}
+    hypertension: {icd9: ["401", "402", "403", "404", "405"]}
+    cerebrovascular_disease: {icd9: ["43"]}
+    dementia: {icd9: ["290", "2941", "2942", "3310"]}
+    copd_or_asthma: {icd9: ["491", "492", "493", "496"]}
+    respiratory_failure: {icd9: ["51881", "51883", "51884"]}
+    diabetes: {icd9: ["250"]}
+    chronic_kidney_disease: {icd9: ["585"]}
+    chronic_liver_disease: {icd9: ["571"]}
+    metastatic_cancer: {icd9: ["196", "197", "198"]}
+    leukemia_lymphoma_or_myeloma: {icd9: ["200", "201", "202", "203", "204", "205", "206", "207", "208"]}
+    sepsis: {icd9: ["038", "99591", "99592"]}
+
+  # Used only when no raw_dir is given and data/01_raw/mimic3/ is empty.
+  synthetic:
+    stays: 6000
+    seed: 0
+    bias: 1                 # the strength of the planted bias; 0 plants none
+
+model:
+  constraint: false_positive_rate
+
+difffair:
+  paper_weights:            # Table 4 of Diff-Fair, used with preset=paper
+    classification_weight: 1.60
+    information_weight: 0.24
+    intersection_weight: 0.14
+    false_positive_weight: 0.18
