@@ -70,7 +70,7 @@ def test_the_future_changes_no_feature(source, release, request, tmp_path):
     assert set(after.pop("label")) == {"14+ days"} != set(before.pop("label"))
     pd.testing.assert_frame_equal(after, before, check_exact=True)
 
-    # The control: changes from the first hour on, and to past diagnoses, reach every kind of feature.
+    # The control: changes inside the window, and to past diagnoses, reach the features.
     if source == "small":
         inside = rewrite_from(tables, chosen["intime"] + WINDOW / 24)
         inside["diagnoses_icd"][{3: "icd9_code", 4: "icd_code"}[release]] = "1970"

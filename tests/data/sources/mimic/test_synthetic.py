@@ -45,7 +45,7 @@ def test_the_tables_have_the_demos_columns(small, demo, release):
         assert list(cells) == list(pd.read_csv(real[name].path, nrows=0))
 
 
-@pytest.mark.parametrize(("bias", "men", "women"), [(1, 2.0, 2.5), (0, 1, 1)])
+@pytest.mark.parametrize(("bias", "men", "women"), [(1, 2.5, 3.5), (0, 1, 1)])
 def test_the_planted_delay_is_as_documented(bias, men, women):
     stays = population.draw(np.random.default_rng(0), 4, Synthetic(stays=30_000, bias=bias))
     delayed = stays["race"].str.startswith(("BLACK", "HISPANIC"))

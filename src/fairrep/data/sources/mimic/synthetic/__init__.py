@@ -18,7 +18,7 @@ def folder_of(release: int, settings: Synthetic, cache: Path) -> Path:
     folder = cache / f"synthetic-{digest(release, settings)}"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        files = [SYNTHETIC_MARK, *(official_path(name, release) for name in MODULES)]
+        files = [Path(SYNTHETIC_MARK), *(official_path(name, release) for name in MODULES)]
         if not all((folder / file).exists() for file in files):
             write(folder, release, settings)
     return folder

@@ -10,8 +10,8 @@ import pandas as pd
 
 from fairrep.data.sources.mimic.settings import Synthetic
 
-# Added to the logarithm of the stay: it lasts about twice as long, and for women 2.5 times.
-DELAY, FURTHER_DELAY_FOR_WOMEN = 0.7, 0.2
+# How many times as long the delayed groups stay, at the same severity and age.
+DELAY_FOR_MEN, DELAY_FOR_WOMEN = 2.5, 3.5
 DELAYED = ["BLACK/AFRICAN AMERICAN", "HISPANIC OR LATINO"]
 
 # Far more even than in MIMIC, so that a few thousand stays can show every group. For each race:
@@ -76,9 +76,9 @@ def draw(rng: np.random.Generator, release: int, settings: Synthetic) -> pd.Data
     visit = stays.groupby("subject_id").cumcount()
 
     severity = rng.normal(size=n)
-    delay = stays["race"].isin(DELAYED) * (DELAY + FURTHER_DELAY_FOR_WOMEN * stays["female"])
-    log_days = 1.15 + 0.6 * severity + 0.005 * (stays["anchor_age"] - 60) + rng.normal(0, 0.4, n)
-    days = np.exp(log_days + settings.bias * delay).clip(upper=_LONGEST_DAYS)
+    delay = np.where(stays["female"], DELAY_FOR_WOMEN, DELAY_FOR_MEN) ** stays["race"].isin(DELAYED)
+    log_days = 1.05 + 0.5 * severity + 0.005 * (stays["anchor_age"] - 60) + rng.normal(0, 0.4, n)
+    days = (np.exp(log_days) * delay**settings.bias).clip(upper=_LONGEST_DAYS)
     died = (rng.random(n) < 0.05 * np.exp(0.8 * severity)) & ~stays.duplicated("subject_id", "last")
 
     admitted = stays["first_seen"] + hours(visit * 24 * 200 + rng.uniform(0, 24, n))
