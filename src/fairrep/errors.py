@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class TrainingDiverged(RuntimeError):
     """A loss left the range in which training can recover."""
+
+
+class UnseenCategoryWarning(UserWarning):
+    """Rows hold categories or groups that the model has no encoding for."""

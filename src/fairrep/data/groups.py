@@ -28,7 +28,7 @@ class Grouping:
 
 def groupings(sensitive_features: Any) -> dict[str, Grouping]:
     """Each attribute by its name and then, if there are several, their intersection."""
-    frame = _protected_frame(sensitive_features)
+    frame = protected_frame(sensitive_features)
     found = {name: _by_attribute(frame[name]) for name in frame.columns}
     if len(found) > 1:
         crossed = _cross(list(found.values()))
@@ -41,7 +41,7 @@ def intersection(sensitive_features: Any) -> Grouping:
     return list(groupings(sensitive_features).values())[-1]
 
 
-def _protected_frame(sensitive_features: Any) -> pd.DataFrame:
+def protected_frame(sensitive_features: Any) -> pd.DataFrame:
     if sensitive_features is None:
         raise InputError("sensitive_features is required: one or more protected columns.")
     frame = as_frame(sensitive_features, "sensitive_feature")

@@ -30,3 +30,9 @@ def _natural_order(text: str) -> tuple[float, str]:
     """Text that starts with a number goes by that number, so that 7-14 comes before 14+."""
     number = re.match(r"-?\d+(\.\d+)?", text)
     return (float(number[0]) if number else np.inf, text)
+
+
+def lookup(names: list[str]) -> dict[str, int]:
+    """Each name's position, by its exact spelling and, failing that, by its case-folded one."""
+    exact = {name: position for position, name in enumerate(names)}
+    return {name.casefold(): position for name, position in exact.items()} | exact

@@ -1,0 +1,70 @@
+"""Where a number column's piecewise-linear encoding bends."""
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from fairrep.data.limits import MIN_SUBJECTS
+
+_ROWS_PER_BIN = 2_000
+_MAX_BINS = 8
+_MAX_LEAVES = 32
+# Twice the log-likelihood that a split must gain. The best of many splits of noise gains about 10.
+_SIGNIFICANT_GAIN = 16.0
+
+
+def find_knots(values: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """Sorted knots at quantiles, and on both sides of each step that a tree finds in the label.
+
+    The outer knots have `MIN_SUBJECTS` people at or beyond them, and a value that fewer people
+    share is rounded, so that no knot is one person's own. Fewer than two knots: nothing to encode.
+    """
+    order = np.argsort(values)
+    values, labels, subjects = values[order], labels[order], subjects[order]
+    low, high = (
+        _past_the_first_few(values, subjects),
+        _past_the_first_few(values[::-1], subjects[::-1]),
+    )
+    if not low < high:
+        return np.empty(0)
+    n_bins = int(np.clip(len(values) // _ROWS_PER_BIN, 1, _MAX_BINS))
+    quantiles = values[np.arange(1, n_bins) * len(values) // n_bins]
+    inner = np.concatenate([quantiles, _steps(values, labels)])
+
+    unit = 10.0 ** np.floor(np.log10((high - low) / 1000))
+
+    def blurred(knot: float, rounding: np.ufunc) -> float:
+        holders = subjects[values.searchsorted(knot) : values.searchsorted(knot, "right")]
+        shared = len(np.unique(holders)) >= MIN_SUBJECTS
+        return knot if shared else rounding(knot / unit) * unit
+
+    low, high = blurred(low, np.ceil), blurred(high, np.floor)
+    inner = np.clip([blurred(knot, np.rint) for knot in inner], low, high)
+    return np.unique([low, *inner, high])
+
+
+def _past_the_first_few(values: np.ndarray, subjects: np.ndarray) -> float:
+    """The value at which the `MIN_SUBJECTS`-th person appears."""
+    seen = set()
+    for value, subject in zip(values, subjects, strict=True):
+        seen.add(subject)
+        if len(seen) == MIN_SUBJECTS:
+            return float(value)
+    return np.nan
+
+
+def _steps(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The sorted `values` next to each significant split of a one-column tree."""
+    # The tree works in float32, which would merge large neighbouring values, so it gets ranks.
+    distinct, ranks = np.unique(values, return_inverse=True)
+    degrees_of_freedom = max(int(labels.max()), 1)
+    gain = _SIGNIFICANT_GAIN + 3 * (degrees_of_freedom - 1)
+    tree = DecisionTreeClassifier(
+        criterion="entropy",
+        max_leaf_nodes=_MAX_LEAVES,
+        min_samples_leaf=MIN_SUBJECTS,
+        min_impurity_decrease=gain / (2 * np.log(2) * len(values)),
+        random_state=0,
+    )
+    nodes = tree.fit(ranks[:, None], labels).tree_
+    below = nodes.threshold[nodes.feature == 0].astype(int)
+    return distinct[np.concatenate([below, below + 1])]

@@ -1,0 +1,40 @@
+"""Checks of an estimator's parameters, made when it is fitted."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+from fairrep.auditing.criteria import CRITERIA
+from fairrep.errors import InputError
+
+_MAX_CODES = 256
+_CHOICES = {
+    "constraint": (*CRITERIA, None),
+    "group_use": ("inferred", "observed", "training_only"),
+    "preset": ("default", "paper"),
+    "latent_layer": (1, 2),
+}
+# name: (kind, lowest, highest)
+_RANGES = {
+    "max_gap": (Real, 0, 1),
+    "n_codes": (Integral, 2, _MAX_CODES),
+    "epochs": (Integral, 1, math.inf),
+    "batch_size": (Integral, 2, math.inf),
+    "learning_rate": (Real, 0, math.inf),
+    "random_state": (Integral, 0, math.inf),
+}
+
+
+def check_parameters(parameters: dict[str, Any]) -> None:
+    for name, value in parameters.items():
+        if name in _CHOICES and value not in _CHOICES[name]:
+            options = ", ".join(map(repr, _CHOICES[name]))
+            raise InputError(f"{name} must be one of {options}, not {value!r}.")
+        bounds = (Real, 0, math.inf) if name.endswith("_weight") else _RANGES.get(name)
+        if bounds is None or (value is None and name != "max_gap"):
+            continue
+        kind, low, high = bounds
+        if not (isinstance(value, kind) and low <= value <= high):
+            what = "a whole number" if kind is Integral else "a number"
+            span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+            raise InputError(f"{name} must be {what} {span}, not {value!r}.")

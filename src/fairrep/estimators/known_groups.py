@@ -1,0 +1,68 @@
+"""The groups that a fitted model knows by name."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fairrep.data.columns import subjects_per_code
+from fairrep.data.groups import intersection
+from fairrep.data.inputs import as_frame
+from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.values import lookup
+from fairrep.errors import InputError, UnseenCategoryWarning
+
+
+@dataclass(frozen=True)
+class KnownGroups:
+    """Groups too small to be named in a saved model share one last, nameless number."""
+
+    attributes: list[str]
+    labels: list[str]
+    shares: list[float]  # of the training rows, the nameless group included
+
+    @classmethod
+    def learn(cls, sensitive: pd.DataFrame, subjects: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The groups, and each row's number among them."""
+        grouping = intersection(sensitive)
+        named = subjects_per_code(grouping.codes, subjects, len(grouping.labels)) >= MIN_SUBJECTS
+        codes = np.where(named, named.cumsum() - 1, named.sum())[grouping.codes]
+        labels = [label for label, keep in zip(grouping.labels, named, strict=True) if keep]
+        shares = np.maximum(np.bincount(codes), MIN_SUBJECTS)
+        return cls(list(sensitive.columns), labels, (shares / shares.sum()).tolist()), codes
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    def find(self, sensitive_features: Any, features: Any) -> np.ndarray:
+        """Each row's number, or -1. Without `sensitive_features`, look among the features."""
+        grouping = intersection(self._columns(sensitive_features, features))
+        known = lookup(self.labels)
+        found = [known.get(label, known.get(label.casefold(), -1)) for label in grouping.labels]
+        codes = np.array(found, dtype=int)[grouping.codes]
+        if (codes < 0).any():
+            warnings.warn(
+                f"{(codes < 0).sum():,} rows are of groups that were absent or too rare in "
+                f"training. The model knows: {', '.join(self.labels)}.",
+                UnseenCategoryWarning,
+                stacklevel=2,
+            )
+        return (
+            np.where(codes < 0, len(self.labels), codes) if len(self) > len(self.labels) else codes
+        )
+
+    def _columns(self, sensitive_features: Any, features: Any) -> pd.DataFrame:
+        given = sensitive_features is not None
+        frame = as_frame(sensitive_features, "sensitive_feature") if given else features
+        position = lookup([name.strip() for name in getattr(frame, "columns", [])])
+        found = [position.get(n, position.get(n.strip().casefold(), -1)) for n in self.attributes]
+        if min(found) >= 0:
+            return frame.iloc[:, found]
+        if given and max(found) < 0 and frame.shape[1] == len(found):
+            return frame
+        raise InputError(
+            f"This model needs the protected columns {', '.join(map(repr, self.attributes))} at "
+            "prediction. Include them, or pass them as sensitive_features."
+        )

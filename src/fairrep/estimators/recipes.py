@@ -1,0 +1,46 @@
+"""Training schedules: our quick default, and the papers' own."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairrep.training.schedule import Schedule
+
+if TYPE_CHECKING:
+    from fairrep.estimators.base import FairClassifier
+
+
+def quick_schedule(n_rows: int) -> Schedule:
+    """A few epochs on one cycle. The fewer the rows, the stronger the weight decay."""
+    batch_size = int(np.clip(n_rows // 16, 32, 256 if n_rows < 200_000 else 1024))
+    return Schedule(
+        steps=int(np.clip(6 * n_rows // batch_size, 400, 4_000)),
+        batch_size=batch_size,
+        learning_rate=0.01,
+        weight_decay=min(3.0, 5_000 / n_rows),
+        one_cycle=True,
+        averaging=0.1,
+        patience=6,
+        checks=16,
+    )
+
+
+def paper_schedule(steps: int, learning_rate: float) -> Schedule:
+    return Schedule(steps, 256, learning_rate, checks=50)
+
+
+def steps_in(epochs: int, n_rows: int, batch_size: int) -> int:
+    return epochs * max(n_rows // batch_size, 1)
+
+
+def overridden(schedule: Schedule, model: "FairClassifier", n_rows: int) -> Schedule:
+    """The preset's schedule, with whatever the user set."""
+    batch_size = model.batch_size or schedule.batch_size
+    steps = max(schedule.steps * schedule.batch_size // batch_size, 1)
+    return replace(
+        schedule,
+        steps=steps if model.epochs is None else steps_in(model.epochs, n_rows, batch_size),
+        batch_size=batch_size,
+        learning_rate=model.learning_rate or schedule.learning_rate,
+    )

@@ -1,0 +1,79 @@
+"""Diff-Fair: a denoiser whose hidden layer is classified, and scrubbed of groups by three losses."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import torch
+from torch import Tensor
+
+from fairrep.methods.diffusion import TIMESTEPS, Diffusion, TableEncoder
+from fairrep.methods.group_losses import false_positive_loss, intersection_loss
+from fairrep.methods.mine import Critic
+from fairrep.training.batches import Batch, Shape
+from fairrep.training.layers import MLP, Linear, scale_gradient
+from fairrep.training.method import Method, cross_entropy
+from fairrep.training.streams import Streams
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The lambdas of equation 20, and of the two terms of equation 17."""
+
+    classification: float
+    information: float
+    intersection: float
+    false_positive: float
+    overall_alignment: float = 1.0
+    class_alignment: float = 1.0
+
+
+@dataclass(frozen=True)
+class Design:
+    """The defaults are Table 3's."""
+
+    width: int = 64
+    time_width: int = 16
+    noise: float = 0.1
+    noise_power: float = 0.0
+    latent_layer: int = 1
+
+
+class DiffFairNetworks(Method):
+    training_only = ("decoder", "critic", "weights")
+    weights: Tensor
+
+    def __init__(
+        self, shape: Shape, design: Design, weights: Sequence[Weights], streams: Streams
+    ) -> None:
+        super().__init__()
+        (n_in,), width = shape.row, design.width
+        self.diffusion = Diffusion(design.noise, design.noise_power, design.time_width)
+        self.encoder = TableEncoder(n_in, design.time_width, width, design.latent_layer, streams)
+        self.decoder = MLP((*[width] * (3 - design.latent_layer), n_in), streams)
+        self.classifier = MLP((width, width, width, shape.n_classes), streams)
+        self.critic = Critic(Linear(width, width, streams), width, shape.n_groups, streams)
+        self.register_buffer("weights", torch.tensor([astuple(w) for w in weights]).float().T)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        z = self.encoder(x, self.diffusion.start(x))
+        return z, self.classifier(z)
+
+    def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        classification, information, intersection, false_positive, *alignment = self.weights
+        timesteps = (streams.uniform(batch.x.shape[1]) * (TIMESTEPS + 1)).long()
+        noise = streams.normal(*batch.x.shape[1:])
+        z = self.encoder(*self.diffusion(batch.x, timesteps, noise))
+        logits = self.classifier(z)
+        # The critic ascends its bound while the encoder descends it. If both descended, as the
+        # paper's Algorithm 1 has it, the bound would run to minus infinity.
+        bound = self.critic(scale_gradient(z, -information), batch.cells.sum(2).mT)
+        terms = {
+            "diffusion": (self.decoder(z) - noise).square().flatten(1).mean(1),
+            "classification": cross_entropy(logits, batch.labels),
+            "intersection": intersection_loss(z, batch.cells, *alignment),
+            "false_positive": false_positive_loss(logits.mT.softmax(1).mT, batch.cells),
+            "information": bound,
+        }
+        one = torch.ones_like(classification)
+        factors = torch.stack([one, classification, intersection, false_positive, -one])
+        return logits, (torch.stack(list(terms.values())) * factors).sum(0), terms

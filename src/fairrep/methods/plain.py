@@ -1,0 +1,33 @@
+"""A network trained on cross-entropy alone: the reference, and the side network of a release."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from fairrep.training.batches import Batch, Shape
+from fairrep.training.layers import MLP, Linear
+from fairrep.training.method import Method, cross_entropy
+from fairrep.training.streams import Streams
+
+
+@dataclass(frozen=True)
+class Design:
+    width: int = 64
+
+
+class PlainNetworks(Method):
+    """Diff-Fair's encoder and classifier, without its diffusion and its fairness losses."""
+
+    def __init__(self, shape: Shape, design: Design, streams: Streams) -> None:
+        super().__init__()
+        self.encoder = Linear(shape.row[0], design.width, streams)
+        self.classifier = MLP((*[design.width] * 3, shape.n_classes), streams)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        z = self.encoder(x).relu_()
+        return z, self.classifier(z)
+
+    def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        _, logits = self(batch.x)
+        loss = cross_entropy(logits, batch.labels)
+        return logits, loss, {"classification": loss}

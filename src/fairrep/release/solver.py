@@ -1,0 +1,134 @@
+"""Put each row into one of K cells, as usefully as possible, so that groups fill them equally.
+
+A budget on decisions and a private release are both this problem. It follows the post-processing
+of Xian and Zhao (LinearPost): a row goes to the cell with the highest utility less a price, and
+the prices solve a convex dual problem.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+
+from fairrep.auditing.criteria import Rates
+
+# A multiplier costs RIDGE * L**2 / rows, so a small group's rate is held loosely: its noise is not
+# worth everyone's accuracy.
+RIDGE = 15.0
+# The maximum over cells is smoothed less and less. Stopping at a higher temperature leaks.
+_TEMPERATURES = (0.05, 0.01, 0.002, 0.0004, 0.0001)
+_MIN_ROWS_TO_CORRECT = 30
+
+
+@dataclass(frozen=True)
+class Problem:
+    utility: np.ndarray  # [rows, cells]
+    membership: np.ndarray  # [rows, groups, labels]: P(group, label | features)
+    rates: Rates  # with cells in the place of predictions
+    aim: float  # the gap allowed in each rate
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The real group and label of the validation rows, which the membership has not seen."""
+
+    rows: np.ndarray
+    groups: np.ndarray
+    labels: np.ndarray
+
+
+def solve(problem: Problem, truth: Truth) -> np.ndarray:
+    """Prices `[groups, labels, cells]`, corrected for the membership's errors on `truth`."""
+    dual = _Dual(problem)
+    point = dual.descend(np.zeros(dual.sizes.size), _TEMPERATURES)
+    dual.bias = _estimation_bias(problem, dual.prices(dual.multipliers(point)), truth)
+    if dual.bias.any():
+        point = dual.descend(point, _TEMPERATURES[-3:])
+    return dual.prices(dual.multipliers(point))
+
+
+def assign(utility: np.ndarray, membership: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """Each row's cell. It depends on no other row."""
+    flat = prices.reshape(-1, prices.shape[2])
+    return (utility - membership.reshape(len(utility), len(flat)) @ flat).argmax(axis=1)
+
+
+class _Dual:
+    """`mean(t * logsumexp((utility - price) / t)) + sum(aim/2 * |L| + RIDGE * L**2 / n - bias * L)`
+
+    over multipliers `L[group, rate]` that sum to zero over groups.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.rows = len(problem.utility)
+        # Rows go last: reductions over a few cells are then vectorised.
+        self.utility = torch.from_numpy(problem.utility.T.copy())
+        self.membership = torch.from_numpy(problem.membership.reshape(self.rows, -1).T.copy())
+        labels, cells, n_rates = problem.rates.event.shape
+        self.event = problem.rates.event.reshape(labels * cells, n_rates)
+        self.price_shape = (-1, labels, cells)
+        self.aim = problem.aim
+        self.sizes = np.maximum(problem.membership.sum(0) @ problem.rates.condition, 1e-6)
+        self.share = self.sizes / self.sizes.sum(0)
+        # A multiplier's curvature goes as one over its group's size. This evens it out.
+        self.scaling = np.sqrt(self.sizes / self.rows)
+        self.bias = np.zeros_like(self.sizes)
+
+    def multipliers(self, point: np.ndarray) -> np.ndarray:
+        free = point.reshape(self.sizes.shape) * self.scaling
+        return free - self.share * free.sum(0)
+
+    def prices(self, multipliers: np.ndarray) -> np.ndarray:
+        return ((multipliers * self.rows / self.sizes) @ self.event.T).reshape(self.price_shape)
+
+    def descend(self, point: np.ndarray, temperatures: tuple[float, ...]) -> np.ndarray:
+        options = {"maxiter": 200, "maxcor": 20, "ftol": 0, "gtol": 1e-4}
+        for t in temperatures:
+            point = minimize(self, point, (t,), "L-BFGS-B", jac=True, options=options).x
+        return point
+
+    def __call__(self, point: np.ndarray, t: float) -> tuple[float, np.ndarray]:
+        multipliers = self.multipliers(point)
+        prices = torch.from_numpy(self.prices(multipliers)).flatten(0, 1)
+        scores = torch.addmm(self.utility, prices.T, self.membership, beta=1 / t, alpha=-1 / t)
+        top = scores.amax(0)
+        # Clamped, because the exponential is slow where it underflows.
+        choice = scores.sub_(top).clamp_(min=-40).exp_()
+        total = choice.sum(0)
+        filled = (self.membership @ choice.div_(total).T).numpy().reshape(len(self.sizes), -1)
+        rates = filled @ self.event / self.sizes
+
+        size = np.sqrt(multipliers**2 + (t * self.share) ** 2)  # |L|, smoothed
+        ridge = RIDGE * multipliers / self.sizes
+        penalty = self.aim / 2 * size + (ridge - self.bias) * multipliers
+        gradient = self.aim / 2 * multipliers / size + 2 * ridge - self.bias - rates
+        gradient = (gradient - (self.share * gradient).sum(0)) * self.scaling
+        return t * float(total.log_().add_(top).mean()) + penalty.sum(), gradient.ravel()
+
+
+def _estimation_bias(problem: Problem, prices: np.ndarray, truth: Truth) -> np.ndarray:
+    """Each true rate minus its estimate, shrunk by its standard error: the rest would be noise."""
+    estimated = problem.membership[truth.rows]
+    cells = assign(problem.utility[truth.rows], estimated, prices)
+    real = np.zeros_like(estimated)
+    real[np.arange(len(cells)), truth.groups, truth.labels] = 1
+
+    def measure(membership: np.ndarray, j: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rate `j` of each group, each row's influence on it, and its rows."""
+        within = membership @ problem.rates.condition[:, j]
+        hits = np.einsum("igc,ci->ig", membership, problem.rates.event[:, cells, j])
+        sizes = np.maximum(within.sum(0), 1e-9)
+        rate = hits.sum(0) / sizes
+        return rate, (hits - rate * within) / sizes, sizes
+
+    bias = np.zeros((estimated.shape[1], problem.rates.event.shape[2]))
+    for j in range(bias.shape[1]):
+        (rate, influence, sizes), (guess, guessed_influence, _) = (
+            measure(real, j),
+            measure(estimated, j),
+        )
+        error = np.linalg.norm(influence - guessed_influence, axis=0)
+        shrunk = np.sign(rate - guess) * np.maximum(np.abs(rate - guess) - error, 0)
+        bias[:, j] = np.where(sizes >= _MIN_ROWS_TO_CORRECT, shrunk, 0)
+    return bias

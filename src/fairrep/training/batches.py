@@ -1,0 +1,95 @@
+"""Rows that can be indexed into batches, wherever they are kept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairrep.data.encoding import Layout
+
+_MAX_WIDENED_VALUES = 1 << 26
+
+
+class Rows(Protocol):
+    shape: tuple[int, ...]  # of one row, as a network reads it
+
+    def __len__(self) -> int: ...
+
+    def take(self, index: Tensor) -> Tensor:
+        """Floats of shape `[*index.shape, *self.shape]`, on the device of `index`."""
+
+
+class TableRows:
+    """An encoded table in device memory. A large one stays compact, and is widened by the batch."""
+
+    def __init__(self, compact: np.ndarray, layout: Layout, device: torch.device) -> None:
+        self.shape: tuple[int, ...] = (len(layout.source),)
+        self._layout = layout
+        self._source = torch.from_numpy(layout.source).to(device)
+        self._offset = torch.from_numpy(layout.offset).to(device)
+        self._values = torch.from_numpy(np.ascontiguousarray(compact)).to(device)
+        self._is_wide = len(compact) * self.shape[0] <= _MAX_WIDENED_VALUES
+        if self._is_wide:
+            self._values = self._widen(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def take(self, index: Tensor) -> Tensor:
+        rows = self._values.index_select(0, index.reshape(-1))
+        return (rows if self._is_wide else self._widen(rows)).view(*index.shape, *self.shape)
+
+    def _widen(self, compact: Tensor) -> Tensor:
+        wide = compact.gather(1, self._source.expand(len(compact), -1)).sub_(self._offset)
+        wide[:, self._layout.n_scores :].abs_().neg_().add_(1).clamp_(min=0)
+        return wide
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a method must know of its data to build its networks."""
+
+    row: tuple[int, ...]
+    n_classes: int
+    n_groups: int
+    positive: int = 1  # with two classes, the one whose rates a criterion compares
+
+
+@dataclass
+class Batch:
+    """Each stacked model's own rows: `x` is `[models, rows, ...]`, the rest `[models, rows]`."""
+
+    x: Tensor
+    labels: Tensor
+    groups: Tensor
+    shape: Shape
+
+    @cached_property
+    def cells(self) -> Tensor:
+        """`[models, groups, classes, rows]`: 1 where the row is of that group and class."""
+        return one_hot_cells(self.labels, self.groups, self.shape, self.x.dtype)
+
+
+def one_hot_cells(labels: Tensor, groups: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
+    models, rows = labels.shape
+    cells = labels.new_zeros((models, shape.n_groups * shape.n_classes, rows), dtype=dtype)
+    cells.scatter_(1, labels.add(groups, alpha=shape.n_classes).unsqueeze(1), 1.0)
+    return cells.view(models, shape.n_groups, shape.n_classes, rows)
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    rows: Rows
+    labels: Tensor
+    groups: Tensor
+    shape: Shape
+    training: np.ndarray  # row numbers
+    validation: np.ndarray
+
+    def batch(self, index: Tensor) -> Batch:
+        return Batch(
+            self.rows.take(index), self.labels.take(index), self.groups.take(index), self.shape
+        )

@@ -1,0 +1,59 @@
+"""What the loop asks of a method."""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairrep.training.batches import Batch, Rows
+from fairrep.training.streams import Streams
+
+_VALUES_PER_CHUNK = 1 << 19
+
+
+class Method(nn.Module):
+    """The networks and losses of several models. Every parameter has the models as first axis."""
+
+    # Submodules that only training needs. A fitted model drops them.
+    training_only: tuple[str, ...] = ()
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The latent vector and the class logits, as at prediction: no noise, no dropout."""
+        raise NotImplementedError
+
+    def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """The logits, each model's objective, and its terms by name.
+
+        One descent step on the objective must be right for every network, adversaries included.
+        """
+        raise NotImplementedError
+
+    def single(self, model: int) -> Self:
+        """One of the models alone, for prediction."""
+        alone = copy.deepcopy(self)
+        for name in self.training_only:
+            delattr(alone, name)
+        for parameter in alone.parameters():
+            parameter.data = parameter.data[model : model + 1].clone()
+        return alone.requires_grad_(False)
+
+    def chunks(self, rows: Rows, index: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """`forward` on the same rows for every model, a bounded number at a time."""
+        example = next(self.parameters())
+        for part in index.split(max(_VALUES_PER_CHUNK // max(math.prod(rows.shape), 256), 32)):
+            with torch.no_grad():
+                x = rows.take(part).to(example.dtype)
+                outputs = self(x.expand(len(example), *x.shape))
+            yield outputs
+
+    def logits(self, rows: Rows, index: Tensor) -> Tensor:
+        return torch.cat([logits for _, logits in self.chunks(rows, index)], dim=1)
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """Each model's mean loss."""
+    return functional.cross_entropy(logits.mT, labels, reduction="none").mean(1)

@@ -1,0 +1,49 @@
+"""Fused AdamW, with a running average of the weights."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+from fairrep.training.schedule import Schedule
+
+
+class Optimizer:
+    """Adam works element by element, so stacked models do not feel each other.
+
+    This calls PyTorch's functional form: the class takes over a second to import its compiler.
+    """
+
+    def __init__(self, weights: Sequence[Tensor], average: Sequence[Tensor], schedule: Schedule):
+        self._weights, self._average, self._schedule = list(weights), list(average), schedule
+        self._means = [torch.zeros_like(weight) for weight in weights]
+        self._squares = [torch.zeros_like(weight) for weight in weights]
+        self._counts = [torch.zeros((), device=weight.device) for weight in weights]
+
+    @property
+    def state(self) -> list[Tensor]:
+        return [*self._weights, *self._average, *self._means, *self._squares, *self._counts]
+
+    def descend(self, objective: Tensor, step: int) -> None:
+        gradients = torch.autograd.grad(objective.sum(), self._weights, materialize_grads=True)
+        with torch.no_grad():
+            adamw(
+                self._weights,
+                [gradient.contiguous() for gradient in gradients],
+                self._means,
+                self._squares,
+                [],
+                self._counts,
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                lr=self._schedule.rate_at(step),
+                weight_decay=self._schedule.weight_decay,
+            )
+            # Early on, the window is a part of the steps so far, or it would recall the start.
+            window = min(self._schedule.averaging * self._schedule.steps, step / 4)
+            torch._foreach_lerp_(self._average, self._weights, 1 / max(window, 1))

@@ -1,0 +1,76 @@
+"""A random stream for each stacked model, so that it trains as it would alone."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_MIN_POOL = 1 << 19
+
+
+class Streams:
+    """Every draw has the models along its first axis.
+
+    Fresh noise for each step costs more than a small network's arithmetic. A step's noise is
+    therefore a window, at a random offset, into a large pool that each model draws once. Offsets
+    are drawn on the host, so a step never waits for the device, and all devices see the same noise.
+    """
+
+    def __init__(self, seeds: Sequence[int], device: torch.device | None = None) -> None:
+        self.seeds = list(seeds)
+        self.device = device or torch.device("cpu")
+        self._generators = [np.random.default_rng(seed) for seed in seeds]
+        self._pools: dict[tuple[str, int], list[Tensor]] = {}
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def weights(self, bound: float, *shape: int) -> Tensor:
+        """Initial weights, uniform within `bound`, on the host."""
+        drawn = np.stack([rng.uniform(-bound, bound, shape) for rng in self._generators])
+        return torch.from_numpy(drawn).float()
+
+    def shuffle(self, rows: np.ndarray) -> Tensor:
+        shuffled = np.stack([rng.permutation(rows) for rng in self._generators])
+        return torch.from_numpy(shuffled).to(self.device)
+
+    def normal(self, *shape: int) -> Tensor:
+        return self._window("normal", shape, lambda rng, n: rng.standard_normal(n, np.float32))
+
+    def uniform(self, *shape: int) -> Tensor:
+        return self._window("uniform", shape, lambda rng, n: rng.random(n, np.float32))
+
+    def dropout(self, rate: float, *shape: int) -> Tensor:
+        """A mask of zeros and `1 / (1 - rate)`."""
+        return self._window(f"{rate}", shape, lambda rng, n: (rng.random(n) >= rate) / (1 - rate))
+
+    def state(self) -> list[Any]:
+        return [rng.bit_generator.state for rng in self._generators]
+
+    def restore(self, states: list[Any]) -> None:
+        for rng, state in zip(self._generators, states, strict=True):
+            rng.bit_generator.state = state
+
+    def _window(
+        self,
+        kind: str,
+        shape: tuple[int, ...],
+        draw: Callable[[np.random.Generator, int], np.ndarray],
+    ) -> Tensor:
+        count = math.prod(shape)
+        size = max(_MIN_POOL, 4 << count.bit_length())
+        if (kind, size) not in self._pools:
+            # Seeded apart from the streams, so that a resumed run finds the same pools.
+            drawn = [
+                draw(np.random.default_rng([seed, *kind.encode()]), size) for seed in self.seeds
+            ]
+            self._pools[kind, size] = [torch.from_numpy(d).float().to(self.device) for d in drawn]
+        windows = [
+            pool.narrow(0, int(rng.random() * (size - count)), count)
+            for pool, rng in zip(self._pools[kind, size], self._generators, strict=True)
+        ]
+        stacked = windows[0] if len(windows) == 1 else torch.stack(windows)
+        return stacked.view(len(windows), *shape)
