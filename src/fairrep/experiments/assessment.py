@@ -1,0 +1,136 @@
+"""The content of `metrics.json`: for a model trained here, or for anyone's predictions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrep.auditing.audits import audit
+from fairrep.data.cohort import Cohort, Provenance
+from fairrep.data.inputs import as_column, as_frame
+from fairrep.errors import InputError
+from fairrep.experiments.findings import Findings
+from fairrep.experiments.withholding import withhold
+
+_STRENGTHS = (0.0, 0.25, 0.5, 0.75)
+_CURVE_POINTS = 120
+
+
+def assess(
+    model: Any,
+    train: Cohort,
+    test: Cohort,
+    *,
+    reference: dict[str, Any] | None = None,
+    reference_group: Any = None,
+    constraint: str | None = None,
+    max_gap: float | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Audit, attack and certify a fitted model on held-out people, with small counts withheld.
+
+    Args:
+        reference: The unconstrained network's own result on the same split: the "before".
+        reference_group: The group that ratios compare with: its name, or {attribute: value}.
+            By default the largest.
+        constraint, max_gap: The budget to judge by. By default the model's own, and demographic
+            parity for a model that has none.
+    """
+    from fairrep.experiments.leakage import groups_for, measure_leakage
+
+    fingerprints = {"train": train.fingerprint(), "test": test.fingerprint()}
+    if reference and reference["data"]["fingerprints"]["test"] != fingerprints["test"]:
+        raise InputError("The reference was assessed on other rows, so it cannot be compared.")
+    groups = groups_for(model, test)
+    outputs = model.outputs(test.features, sensitive_features=groups)
+    rows = {
+        "sensitive_features": test.sensitive,
+        "subjects": test.subjects,
+        "positive": model.positive_,
+        "classes": model.classes_,
+    }
+    result = audit(test.label, outputs.decision, scores=outputs.probabilities, **rows)
+    relaxed = model.relaxed_decisions(test.features, _STRENGTHS, sensitive_features=groups)
+    return withhold(
+        Findings(
+            audit=result,
+            constraint=constraint or model.constraint or "demographic_parity",
+            max_gap=model.max_gap if max_gap is None else max_gap,
+            provenance=test.provenance,
+            target=str(test.label.name),
+            fingerprints=fingerprints,
+            reference_group=reference_group,
+            model=_describe(model),
+            training_subjects=np.asarray(
+                range(len(train)) if train.subjects is None else train.subjects
+            ),
+            risk=outputs.risk,
+            relaxed={
+                strength: audit(test.label, decisions, **rows)
+                for strength, decisions in zip(_STRENGTHS, relaxed, strict=False)
+            },
+            leakage=measure_leakage(
+                model, outputs, result, train, test, control=reference is None, seed=seed
+            ),
+            reference=reference,
+        )
+    )
+
+
+def assess_predictions(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sensitive_features: Any,
+    scores: Any = None,
+    subjects: Any = None,
+    positive: Any = None,
+    constraint: str = "demographic_parity",
+    max_gap: float = 0.05,
+    reference_group: Any = None,
+    provenance: Provenance | None = None,
+) -> dict[str, Any]:
+    """Audit any model's predictions, with small counts withheld. Arguments are as for `audit`."""
+    result = audit(
+        y_true,
+        y_pred,
+        sensitive_features=sensitive_features,
+        scores=scores,
+        subjects=subjects,
+        positive=positive,
+    )
+    provenance = provenance or Provenance("predictions")
+    label = as_column(y_true, "y_true").reset_index(drop=True)
+    decisions = pd.DataFrame({"prediction": result.predictions.decisions})
+    protected = as_frame(sensitive_features, "sensitive_feature").reset_index(drop=True)
+    return withhold(
+        Findings(
+            audit=result,
+            constraint=constraint,
+            max_gap=max_gap,
+            provenance=provenance,
+            target=str(label.name),
+            fingerprints={"test": Cohort(decisions, label, protected, provenance).fingerprint()},
+            reference_group=reference_group,
+        )
+    )
+
+
+def _describe(model: Any) -> dict[str, Any]:
+    # The positive class is reported apart, since a rare one may not be named.
+    settings = {
+        name: value if isinstance(value, str | int | float | None) else str(value)
+        for name, value in model.get_params().items()
+        if name not in ("positive", "verbose")
+    }
+    history = {}
+    for name, values in model.history_.items():
+        kept = np.unique(np.linspace(0, len(values) - 1, min(len(values), _CURVE_POINTS)).round())
+        history[name] = [float(values[int(position)]) for position in kept]
+    return {
+        "method": model.method_name,
+        "needs_groups": model.needs_groups_,
+        "features": list(model.feature_kinds_),
+        "settings": settings,
+        "history": history,
+    }

@@ -1,0 +1,201 @@
+"""The tables of groups, with their gaps, ratios and verdicts, as far as they may be shown."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairrep.auditing import disparities
+from fairrep.auditing.audits import Audit
+from fairrep.auditing.criteria import CRITERIA
+from fairrep.auditing.intervals import Estimate, ratio_of
+from fairrep.auditing.verdicts import Verdict
+from fairrep.auditing.withholding.pooling import blur, people_by
+from fairrep.auditing.withholding.tables import Disclosure, rare_classes
+from fairrep.data.groups import Grouping
+from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.values import spelling
+from fairrep.errors import InputError
+from fairrep.experiments.findings import Findings
+from fairrep.experiments.withholding.figures import shown_if, withheld
+from fairrep.experiments.withholding.performance import calibration_curves, comparable_gap
+
+RARE_CLASS = "(rare class"
+
+
+def class_names(audit: Audit) -> list[str]:
+    rare = rare_classes(audit)
+    return [
+        f"{RARE_CLASS} {number})" if hidden else spelling(value)
+        for value, hidden, number in zip(audit.classes, rare, rare.cumsum(), strict=True)
+    ]
+
+
+def rate_names(disclosure: Disclosure) -> list[dict[str, Any]]:
+    audit, classes = disclosure.audit, class_names(disclosure.audit)
+    names = [audit.rates.names[j] for j in disclosure.listed]
+    return [{"kind": kind, "class": None if k is None else classes[k]} for kind, k in names]
+
+
+def grouping_sections(findings: Findings, disclosure: Disclosure) -> list[dict[str, Any]]:
+    """Each attribute and then, if there are several, their intersection."""
+    references = _reference_groups(findings, disclosure)
+    sections = []
+    for name, grouping in disclosure.audit.groupings.items():
+        exact, reference = findings.audit, references[name]
+        verdict = exact.verdict(findings.constraint, findings.max_gap, name)
+        gaps = {each: _gap(findings, disclosure, name, each, verdict) for each in CRITERIA}
+        complete = {each: _is_complete(exact, disclosure, name, each) for each in CRITERIA}
+        sections.append(
+            {
+                "name": name,
+                "verdict": _verdict(findings, name, verdict, complete[findings.constraint]),
+                "gaps": gaps,
+                "gaps_among_shown": {
+                    each: comparable_gap([disclosure], name, each)[0]
+                    for each in CRITERIA
+                    if not complete[each]
+                },
+                "ratios": {
+                    each: exact.ratio(each, name) if complete[each] else withheld()
+                    for each in CRITERIA
+                },
+                "average_false_positive_rate": shown_if(
+                    complete["false_positive_rate"], exact.average_false_positive_rate(name)
+                ),
+                "reference_group": grouping.labels[reference],
+                "groups": _groups(findings, disclosure, name, reference),
+            }
+        )
+    return sections
+
+
+def _groups(
+    findings: Findings, disclosure: Disclosure, name: str, reference: int
+) -> list[dict[str, Any]]:
+    grouping, table = disclosure.audit.groupings[name], disclosure.audit.tables[name]
+    shown, shares = disclosure.tables[name], table.shares
+    ends = np.stack([shares.value, *shares.limits()], axis=-1)
+    curves = calibration_curves(findings, disclosure, name)
+
+    def ratio(g: int, j: int) -> Any:
+        safe = shown.rates[g, j] and shown.rates[reference, j]
+        return ratio_of(shares[g, j], shares[reference, j]) if safe else withheld()
+
+    return [
+        {
+            "name": label,
+            "parts": grouping.parts[g],
+            "rows": table.rows[g] if shown.sizes[g] else None,
+            "rates": [
+                Estimate(*ends[g, j]) if shown.rates[g, j] else withheld()
+                for j in disclosure.listed
+            ],
+            "ratios": None if g == reference else [ratio(g, j) for j in disclosure.listed],
+            "calibration": curves[g],
+        }
+        for g, label in enumerate(grouping.labels)
+    ]
+
+
+def _is_complete(exact: Audit, disclosure: Disclosure, name: str, criterion: str) -> bool:
+    """Whether a reader can see every rate that the criterion compares."""
+    shown = disclosure.tables[name].rates[:, exact.columns(criterion)]
+    return bool(shown.all()) and len(shown) == len(exact.groupings[name].labels)
+
+
+def _gap(
+    findings: Findings, disclosure: Disclosure, name: str, criterion: str, verdict: Verdict
+) -> Any:
+    exact, judged = findings.audit, criterion == findings.constraint
+    columns = exact.columns(criterion)
+    if _is_complete(exact, disclosure, name, criterion):
+        return verdict.gap if judged else exact.gap(criterion, name)
+    if len(exact.groupings[name].labels) < 2:
+        return verdict.gap
+    # The bounds are blurred to suit the smallest of the rates that cannot be seen.
+    table, pooled = exact.tables[name], disclosure.audit.groupings[name]
+    public = _public_groups(exact.groupings[name], pooled)
+    alone = np.bincount(public)[public] == 1
+    seen = disclosure.tables[name].rates[public][:, columns] & alone[:, None]
+    shares = table.shares[:, columns]
+    unseen = shares.draws[~seen]
+    gap = verdict.gap if judged else exact.gap(criterion, name)
+    bounds = blur(gap, min(unseen[unseen > 0], default=0))
+    # A gap that is proven among the visible groups holds for all of them.
+    low, high = bounds.low, bounds.high
+    if (seen & (shares.draws > 0)).any():
+        visible = disparities.gap_among(shares, seen)
+        low = max(low, math.floor(min(visible.low, gap.low) * 100) / 100)
+    if judged and verdict.reason == "beyond":
+        low = max(low, findings.max_gap)
+    if judged and verdict.reason in ("within", "one_class"):
+        high = min(high, findings.max_gap)
+    return withheld(replace(bounds, low=low, high=high))
+
+
+def _verdict(findings: Findings, name: str, verdict: Verdict, complete: bool) -> dict[str, Any]:
+    limiting = verdict.limiting_group
+    if limiting is not None and not _may_be_named(findings.audit, name, limiting):
+        limiting = None
+
+    def about(rows: float) -> int | None:
+        """Two digits, or a power of ten where more would tell the size of a withheld group."""
+        if math.isnan(rows):
+            return None
+        if not complete:
+            return 10 ** math.ceil(math.log10(rows))
+        unit = 10 ** max(1, math.floor(math.log10(rows)) - 1)
+        return math.ceil(rows / unit) * unit
+
+    return {
+        "outcome": verdict.outcome,
+        "reason": verdict.reason,
+        "limiting_group": limiting,
+        "rows_needed": about(verdict.rows_needed),
+        "rows_needed_if_equal": about(verdict.rows_needed_if_equal),
+    }
+
+
+def _may_be_named(audit: Audit, name: str, group: str) -> bool:
+    """Whether 11 people or more have each of the group's values."""
+    values = audit.groupings[name].parts[audit.groupings[name].labels.index(group)]
+    attributes = [name] if len(values) == 1 else list(audit.groupings)[:-1]
+    for attribute, value in zip(attributes, values, strict=True):
+        grouping = audit.groupings[attribute]
+        people = people_by(grouping.codes, audit.subjects, len(grouping.labels))
+        if people[grouping.labels.index(value)] < MIN_SUBJECTS:
+            return False
+    return True
+
+
+def _public_groups(exact: Grouping, pooled: Grouping) -> np.ndarray:
+    """For each true group, the group under which it is shown."""
+    public = np.zeros(len(exact.labels), dtype=int)
+    public[exact.codes] = pooled.codes
+    return public
+
+
+def _reference_groups(findings: Findings, disclosure: Disclosure) -> dict[str, int]:
+    """For each grouping, the largest group that has the values which the user asked for."""
+    exact, wanted = findings.audit.groupings, findings.reference_group
+    matches = np.ones(len(findings.audit.subjects), dtype=bool)
+    choices = wanted.items() if isinstance(wanted, dict) else [(None, wanted)]
+    for attribute, value in choices if wanted is not None else []:
+        having = [
+            grouping
+            for name, grouping in exact.items()
+            if attribute in (None, name) and spelling(value) in grouping.labels
+        ]
+        if having:
+            matches &= having[0].codes == having[0].labels.index(spelling(value))
+        if not having or not matches.any():
+            raise InputError(
+                f"The reference group is not among the audited rows' groups by {list(exact)[-1]}. "
+                "Give a value of one attribute, or one of each, joined by ' & '."
+            )
+    return {
+        name: int(np.bincount(grouping.codes[matches]).argmax())
+        for name, grouping in disclosure.audit.groupings.items()
+    }

@@ -1,0 +1,120 @@
+"""Reading the tables of a metrics dict: the budget's rates, and before beside after."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairrep.auditing.criteria import rates_of
+from fairrep.report.wording import Figure
+
+Metrics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A gap before and after mitigation, over the groups that can be seen in both."""
+
+    grouping: str
+    before: float
+    after: float
+    all_groups: bool
+    proven_worse: bool  # the two intervals do not overlap
+
+
+def budget_kinds(metrics: Metrics) -> list[str]:
+    """The kinds of rate that the budget compares."""
+    return [kind for kind, _ in rates_of(metrics["budget"]["constraint"], 2, 1).names]
+
+
+def budget_rates(metrics: Metrics) -> list[int]:
+    kinds = budget_kinds(metrics)
+    return [j for j, rate in enumerate(metrics["rates"]) if rate["kind"] in kinds]
+
+
+def widest_rates(metrics: Metrics) -> list[int]:
+    """For each kind of rate in the budget, the class in which visible groups differ most."""
+
+    def width(j: int) -> float:
+        tables = ([group["rates"][j] for group in each["groups"]] for each in metrics["groupings"])
+        return max(_spread(table) or 0 for table in tables)
+
+    rates = metrics["rates"]
+    return [
+        max((j for j, rate in enumerate(rates) if rate["kind"] == kind), key=width)
+        for kind in budget_kinds(metrics)
+    ]
+
+
+def budget_gap(metrics: Metrics, grouping: dict[str, Any]) -> Figure:
+    return grouping["gaps"][metrics["budget"]["constraint"]]
+
+
+def earlier(metrics: Metrics, grouping: dict[str, Any]) -> dict[str, Any] | None:
+    """The unconstrained network's table of the same groups."""
+    before = metrics["before"]
+    return before and next(each for each in before["groupings"] if each["name"] == grouping["name"])
+
+
+def rates_before(metrics: Metrics, grouping: dict[str, Any], j: int) -> list[Figure | None]:
+    """Each group's rate `j` under the unconstrained network, if that lists the rate."""
+    table, rate = earlier(metrics, grouping), metrics["rates"][j]
+    if table is None or rate not in metrics["before"]["rates"]:
+        return [None for _ in grouping["groups"]]
+    position = metrics["before"]["rates"].index(rate)
+    return [group["rates"][position] for group in table["groups"]]
+
+
+def change(metrics: Metrics, grouping: dict[str, Any]) -> Change | None:
+    table = earlier(metrics, grouping)
+    if table is None:
+        return None
+    was, now = budget_gap(metrics, table), budget_gap(metrics, grouping)
+    worse = None not in (was["high"], now["low"]) and now["low"] > was["high"]
+    if None not in (was["value"], now["value"]):
+        return Change(grouping["name"], was["value"], now["value"], True, worse)
+    spreads = []
+    for j in budget_rates(metrics):
+        after = [group["rates"][j] for group in grouping["groups"]]
+        pairs = zip(rates_before(metrics, grouping, j), after, strict=True)
+        both = [(a, b) for a, b in pairs if a and None not in (a["value"], b["value"])]
+        if len(both) > 1:
+            spreads.append([_spread(list(side)) or 0.0 for side in zip(*both, strict=True)])
+    if not spreads:
+        return None
+    before, after_gap = map(max, zip(*spreads, strict=True))
+    return Change(grouping["name"], before, after_gap, False, worse)
+
+
+def too_small(metrics: Metrics) -> list[str]:
+    """The finest groups whose own uncertainty exceeds the budget, or that cannot be shown."""
+
+    def uncertain(rate: Figure) -> bool:
+        if rate["value"] is None:
+            return not rate.get("withheld")
+        return (rate["high"] - rate["low"]) / 2 > metrics["budget"]["max_gap"]
+
+    columns = budget_rates(metrics)
+    groups = metrics["groupings"][-1]["groups"]
+    return [g["name"] for g in groups if any(uncertain(g["rates"][j]) for j in columns)]
+
+
+def partly_withheld(metrics: Metrics) -> list[str]:
+    columns = budget_rates(metrics)
+    groups = metrics["groupings"][-1]["groups"]
+    return [g["name"] for g in groups if any(g["rates"][j].get("withheld") for j in columns)]
+
+
+def with_any_rate(grouping: dict[str, Any], columns: list[int]) -> list[dict[str, Any]]:
+    """The groups for which one of these rates can be shown."""
+    groups = grouping["groups"]
+    return [g for g in groups if not all(g["rates"][j].get("withheld") for j in columns)]
+
+
+def calibrated_groups(metrics: Metrics) -> list[dict[str, Any]]:
+    """The groups with a calibration curve: each attribute's, then the intersections."""
+    groups = [(each, group) for each in metrics["groupings"] for group in each["groups"]]
+    return [g | {"by": each["name"]} for each, g in groups if any(g["calibration"].values())]
+
+
+def _spread(rates: list[Figure]) -> float | None:
+    values = [rate["value"] for rate in rates if rate["value"] is not None]
+    return max(values) - min(values) if len(values) > 1 else None

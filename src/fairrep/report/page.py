@@ -1,0 +1,29 @@
+"""One self-contained HTML page for a review board, drawn from `metrics.json` alone."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fairrep.errors import InputError
+from fairrep.experiments.withholding.metrics import FORMAT_VERSION
+from fairrep.report import charts, comparison, opening, wording
+
+
+def render(metrics: dict[str, Any]) -> str:
+    """The report. It has no scripts and loads nothing, and every name in it is escaped."""
+    if metrics.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"These metrics have format {metrics.get('format_version')}, and this version of "
+            f"fairrep reads format {FORMAT_VERSION}."
+        )
+    environment = Environment(
+        loader=PackageLoader("fairrep.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        say=wording, charts=charts, compare=comparison, opening=opening, zip=zip
+    )
+    return environment.get_template("page.html").render(m=metrics)
