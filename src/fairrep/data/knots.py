@@ -1,6 +1,7 @@
 """Where a number column's piecewise-linear encoding bends."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from fairrep.data.limits import MIN_SUBJECTS
@@ -8,8 +9,8 @@ from fairrep.data.limits import MIN_SUBJECTS
 _ROWS_PER_BIN = 2_000
 _MAX_BINS = 8
 _MAX_LEAVES = 32
-# Twice the log-likelihood that a split must gain. The best of many splits of noise gains about 10.
-_SIGNIFICANT_GAIN = 16.0
+# The log-likelihood that a split must gain. The best of many splits of noise gains about 5.
+_SIGNIFICANT_GAIN = 8.0
 
 
 def find_knots(values: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> np.ndarray:
@@ -28,7 +29,7 @@ def find_knots(values: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> 
         return np.empty(0)
     n_bins = int(np.clip(len(values) // _ROWS_PER_BIN, 1, _MAX_BINS))
     quantiles = values[np.arange(1, n_bins) * len(values) // n_bins]
-    inner = np.concatenate([quantiles, _steps(values, labels)])
+    inner = np.concatenate([quantiles, _steps(values.clip(low, high), labels)])
 
     unit = 10.0 ** np.floor(np.log10((high - low) / 1000))
 
@@ -53,18 +54,32 @@ def _past_the_first_few(values: np.ndarray, subjects: np.ndarray) -> float:
 
 
 def _steps(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The sorted `values` next to each significant split of a one-column tree."""
+    """The `values` beside each split of a one-column tree, unless a straight line does as well."""
     # The tree works in float32, which would merge large neighbouring values, so it gets ranks.
     distinct, ranks = np.unique(values, return_inverse=True)
     degrees_of_freedom = max(int(labels.max()), 1)
-    gain = _SIGNIFICANT_GAIN + 3 * (degrees_of_freedom - 1)
+    gain = _SIGNIFICANT_GAIN + 1.5 * (degrees_of_freedom - 1)
     tree = DecisionTreeClassifier(
         criterion="entropy",
         max_leaf_nodes=_MAX_LEAVES,
         min_samples_leaf=MIN_SUBJECTS,
-        min_impurity_decrease=gain / (2 * np.log(2) * len(values)),
+        min_impurity_decrease=gain / (np.log(2) * len(values)),
         random_state=0,
     )
     nodes = tree.fit(ranks[:, None], labels).tree_
-    below = nodes.threshold[nodes.feature == 0].astype(int)
-    return distinct[np.concatenate([below, below + 1])]
+    splits = nodes.feature == 0
+    if splits.any() and len(distinct) > 2:
+        tree_loss = np.log(2) * nodes.impurity[~splits] @ nodes.n_node_samples[~splits]
+        if _line_loss(values, labels) - tree_loss > gain + degrees_of_freedom * splits.sum():
+            below = nodes.threshold[splits].astype(int)
+            return distinct[np.concatenate([below, below + 1])]
+    return np.empty(0)
+
+
+def _line_loss(values: np.ndarray, labels: np.ndarray) -> float:
+    scores = ((values - values.mean()) / values.std())[:, None]
+    line = LogisticRegression(C=100, tol=1e-3).fit(scores, labels)
+    likelihoods = line.predict_proba(scores)[
+        np.arange(len(labels)), line.classes_.searchsorted(labels)
+    ]
+    return -np.log(likelihoods + 1e-12).sum()

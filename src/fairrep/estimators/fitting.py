@@ -15,7 +15,7 @@ from fairrep.estimators.checks import check_parameters
 from fairrep.estimators.predictor import Predictor, Scorer
 from fairrep.estimators.preparation import Prepared, prepare
 from fairrep.estimators.recipes import quick_schedule
-from fairrep.methods import plain
+from fairrep.methods import side
 from fairrep.methods.multipliers import AdaptiveBudget
 from fairrep.release.calibration import Calibration
 from fairrep.release.release import Budget, Release
@@ -91,11 +91,11 @@ def fit_stacked(
         scorers = _calibrated(networks, data, design, shift=constraint is None)
     sides = _train_side_networks(first, data, seeds, budgets[0])
 
-    for model, scorer, side, budget, history in zip(
+    for model, scorer, side_scorer, budget, history in zip(
         models, scorers, sides, budgets, histories, strict=True
     ):
         predictor = Predictor(
-            prepared.encoding, prepared.groups, scorer, side, None, first.reads_groups
+            prepared.encoding, prepared.groups, scorer, side_scorer, None, first.reads_groups
         )
         if model.preset == "default":
             predictor = replace(predictor, release=_fit_release(model, predictor, prepared, budget))
@@ -153,9 +153,9 @@ def _train_side_networks(
     shape = replace(data.shape, n_classes=data.shape.n_groups * n_labels)
     cells = data.groups * n_labels + (data.labels if by_label else 0)
     task = replace(data, labels=cells, shape=shape)
-    streams, design = Streams(seeds, data.labels.device), plain.Design()
+    streams, design = Streams(seeds, data.labels.device), side.Design()
     networks, _ = train(
-        plain.PlainNetworks(shape, design, streams),
+        side.SideNetwork(shape, design, streams),
         task,
         quick_schedule(len(data.training)),
         streams,

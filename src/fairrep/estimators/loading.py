@@ -1,6 +1,8 @@
 """Rebuilding an estimator from its saved folder."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,11 @@ from fairrep.estimators.known_groups import KnownGroups
 from fairrep.estimators.pfa import PFA
 from fairrep.estimators.plain import PlainNetwork
 from fairrep.estimators.predictor import Predictor, Scorer
+from fairrep.methods import side
 from fairrep.release.calibration import Calibration
 from fairrep.release.release import Release
 from fairrep.training.batches import Shape
+from fairrep.training.method import Method
 from fairrep.training.streams import Streams
 
 METHODS = {method.method_name: method for method in (DiffFair, PFA, PlainNetwork)}
@@ -40,11 +44,11 @@ def _rebuild(
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    def scorer(name: str, owner: FairClassifier) -> Scorer:
+    def scorer(name: str, design_type: type, build: Callable[..., Method]) -> Scorer:
         stored = manifest[name]
         shape = Shape(**stored["shape"] | {"row": tuple(stored["shape"]["row"])})
-        design = owner.design_type(**stored["design"])
-        network = owner.networks(shape, design, [owner], Streams([0])).single(0)
+        design = design_type(**stored["design"])
+        network = build(shape, design, streams=Streams([0])).single(0)
         network.load_state_dict({k: torch.tensor(v) for k, v in under(f"{name}.network.").items()})
         return Scorer(network, shape, design, Calibration(**under(f"{name}.calibration.")))
 
@@ -52,8 +56,8 @@ def _rebuild(
     predictor = Predictor(
         TableEncoding.from_json(manifest["encoding"]),
         KnownGroups(**manifest["groups"]),
-        scorer("scorer", model),
-        manifest["side"] and scorer("side", PlainNetwork()),
+        scorer("scorer", model.design_type, partial(model.networks, stack=[model])),
+        manifest["side"] and scorer("side", side.Design, side.SideNetwork),
         Release(**under("release.")) if under("release.") else None,
         manifest["reads_groups"],
     )

@@ -1,4 +1,4 @@
-"""Diff-Fair: a denoiser whose hidden layer is classified, and scrubbed of groups by three losses."""
+"""Diff-Fair: a denoiser whose hidden layer is classified, and scrubbed of groups."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass

@@ -41,7 +41,7 @@ class Diffusion(nn.Module):
 
 
 class TableEncoder(nn.Module):
-    """The denoiser up to its representation: the first hidden layer, or for comparison the second."""
+    """The denoiser up to its representation: its first hidden layer, or its second."""
 
     def __init__(self, n_in: int, time: int, width: int, depth: int, streams: Streams) -> None:
         super().__init__()

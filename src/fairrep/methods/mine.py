@@ -21,7 +21,7 @@ class Critic(nn.Module):
     def forward(self, z: Tensor, groups: Tensor) -> Tensor:
         """The Donsker-Varadhan lower bound on `I(z; s)`. `groups` is one-hot.
 
-        A batch is in random order, so giving each row its neighbour's group permutes them at random.
+        A batch is in random order, so each row's neighbour gives it a group at random.
         """
         models, rows, _ = groups.shape
         embedded = self.group(torch.cat([groups, groups.roll(1, dims=1)], dim=1))

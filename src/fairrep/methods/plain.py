@@ -1,4 +1,4 @@
-"""A network trained on cross-entropy alone: the reference, and the side network of a release."""
+"""A network trained on cross-entropy alone: what the methods are measured against."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,14 @@ class Design:
     width: int = 64
 
 
-class PlainNetworks(Method):
+class CrossEntropyMethod(Method):
+    def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        _, logits = self(batch.x)
+        loss = cross_entropy(logits, batch.labels)
+        return logits, loss, {"classification": loss}
+
+
+class PlainNetworks(CrossEntropyMethod):
     """Diff-Fair's encoder and classifier, without its diffusion and its fairness losses."""
 
     def __init__(self, shape: Shape, design: Design, streams: Streams) -> None:
@@ -26,8 +33,3 @@ class PlainNetworks(Method):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         z = self.encoder(x).relu_()
         return z, self.classifier(z)
-
-    def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        _, logits = self(batch.x)
-        loss = cross_entropy(logits, batch.labels)
-        return logits, loss, {"classification": loss}

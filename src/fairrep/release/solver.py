@@ -12,13 +12,13 @@ import torch
 from scipy.optimize import minimize
 
 from fairrep.auditing.criteria import Rates
+from fairrep.release.corrections import estimation_error
 
 # A multiplier costs RIDGE * L**2 / rows, so a small group's rate is held loosely: its noise is not
 # worth everyone's accuracy.
 RIDGE = 15.0
 # The maximum over cells is smoothed less and less. Stopping at a higher temperature leaks.
 _TEMPERATURES = (0.05, 0.01, 0.002, 0.0004, 0.0001)
-_MIN_ROWS_TO_CORRECT = 30
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,15 @@ class Truth:
 
 
 def solve(problem: Problem, truth: Truth) -> np.ndarray:
-    """Prices `[groups, labels, cells]`, corrected for the membership's errors on `truth`."""
+    """Prices `[groups, labels, cells]`, corrected for the errors seen on `truth`."""
     dual = _Dual(problem)
     point = dual.descend(np.zeros(dual.sizes.size), _TEMPERATURES)
-    dual.bias = _estimation_bias(problem, dual.prices(dual.multipliers(point)), truth)
-    if dual.bias.any():
+
+    estimated = problem.membership[truth.rows]
+    cells = assign(problem.utility[truth.rows], estimated, dual.prices(dual.multipliers(point)))
+    error = estimation_error(estimated, truth.groups, truth.labels, cells, problem.rates)
+    if error.any():
+        dual.bias = error
         point = dual.descend(point, _TEMPERATURES[-3:])
     return dual.prices(dual.multipliers(point))
 
@@ -105,30 +109,3 @@ class _Dual:
         gradient = self.aim / 2 * multipliers / size + 2 * ridge - self.bias - rates
         gradient = (gradient - (self.share * gradient).sum(0)) * self.scaling
         return t * float(total.log_().add_(top).mean()) + penalty.sum(), gradient.ravel()
-
-
-def _estimation_bias(problem: Problem, prices: np.ndarray, truth: Truth) -> np.ndarray:
-    """Each true rate minus its estimate, shrunk by its standard error: the rest would be noise."""
-    estimated = problem.membership[truth.rows]
-    cells = assign(problem.utility[truth.rows], estimated, prices)
-    real = np.zeros_like(estimated)
-    real[np.arange(len(cells)), truth.groups, truth.labels] = 1
-
-    def measure(membership: np.ndarray, j: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rate `j` of each group, each row's influence on it, and its rows."""
-        within = membership @ problem.rates.condition[:, j]
-        hits = np.einsum("igc,ci->ig", membership, problem.rates.event[:, cells, j])
-        sizes = np.maximum(within.sum(0), 1e-9)
-        rate = hits.sum(0) / sizes
-        return rate, (hits - rate * within) / sizes, sizes
-
-    bias = np.zeros((estimated.shape[1], problem.rates.event.shape[2]))
-    for j in range(bias.shape[1]):
-        (rate, influence, sizes), (guess, guessed_influence, _) = (
-            measure(real, j),
-            measure(estimated, j),
-        )
-        error = np.linalg.norm(influence - guessed_influence, axis=0)
-        shrunk = np.sign(rate - guess) * np.maximum(np.abs(rate - guess) - error, 0)
-        bias[:, j] = np.where(sizes >= _MIN_ROWS_TO_CORRECT, shrunk, 0)
-    return bias

@@ -76,7 +76,9 @@ def train(
                 curves = dict(zip(terms, torch.stack(recent).mean(0), strict=True))
                 _record(histories, step + 1, curves | {"validation_loss": loss}, stopping.running)
                 recent.clear()
-                stopping.update(score)
+                # Until multipliers have settled, a good score may only mean a budget not yet met.
+                if constraint is None or step >= schedule.steps // 2:
+                    stopping.update(score)
                 if not stopping.running.any():
                     break
 

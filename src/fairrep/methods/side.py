@@ -1,0 +1,36 @@
+"""The side network of a release: P(group, label | features)."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from fairrep.methods.plain import CrossEntropyMethod
+from fairrep.training.batches import Shape
+from fairrep.training.layers import MLP
+from fairrep.training.streams import Streams
+
+
+@dataclass(frozen=True)
+class Design:
+    width: int = 64
+    interaction: float = 0.2
+
+
+class SideNetwork(CrossEntropyMethod):
+    """Its classes are the cells of group by label; with one label, just the groups.
+
+    A cell's logit is its group's plus its label's plus a damped term of its own, so that a small
+    group borrows what the others teach about the label.
+    """
+
+    def __init__(self, shape: Shape, design: Design, streams: Streams) -> None:
+        super().__init__()
+        self.sizes = [shape.n_groups, shape.n_classes // shape.n_groups, shape.n_classes]
+        self.interaction = design.interaction
+        self.layers = MLP((shape.row[0], design.width, sum(self.sizes)), streams)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        effects = self.layers(x)
+        group, label, cell = effects.split(self.sizes, dim=2)
+        additive = (group.unsqueeze(3) + label.unsqueeze(2)).flatten(2)
+        return group, additive.add(cell, alpha=self.interaction)
