@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairrep.data.groups import intersection
+from fairrep.data.images.store import Images
 from fairrep.data.inputs import check_aligned, subject_codes
 from fairrep.data.labels import encode_labels
 from fairrep.data.splits import holdout, strata_of
@@ -34,7 +35,7 @@ class Provenance:
 class Cohort:
     """Rows of features, each with its label, protected attributes and, if known, its subject."""
 
-    features: pd.DataFrame
+    features: pd.DataFrame | Images
     label: pd.Series
     sensitive: pd.DataFrame
     provenance: Provenance
@@ -49,8 +50,7 @@ class Cohort:
         return len(self.label)
 
     def take(self, mask: np.ndarray) -> Self:
-        rows = {name: part[mask].reset_index(drop=True) for name, part in self._columns().items()}
-        return replace(self, **rows)
+        return replace(self, **{name: _take(part, mask) for name, part in self._columns().items()})
 
     def split(self, test_share: float, seed: int) -> tuple[Self, Self]:
         """Training and test rows, stratified by label and group, with no subject in both."""
@@ -63,11 +63,19 @@ class Cohort:
 
     def fingerprint(self) -> str:
         """A digest of every name and value, to tell whether two runs saw the same data."""
-        digest = hashlib.sha256(repr([*self.features, self.label.name, *self.sensitive]).encode())
+        names = [] if isinstance(self.features, Images) else list(self.features)
+        digest = hashlib.sha256(repr([*names, self.label.name, *self.sensitive]).encode())
         for part in self._columns().values():
-            digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
+            if isinstance(part, Images):
+                digest.update(part.fingerprint.encode())
+            else:
+                digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         return digest.hexdigest()
 
     def _columns(self) -> dict[str, Any]:
         names = ("features", "label", "sensitive", "subjects", "held_out")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+
+def _take(part: Any, mask: np.ndarray) -> Any:
+    return part[mask] if isinstance(part, Images) else part[mask].reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""Images, decoded once and then read a batch at a time."""
