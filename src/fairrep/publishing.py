@@ -5,18 +5,27 @@ The earlier files leave in reverse order and the drafts arrive in order, so that
 a model stand beside another run's report. If a kill interrupts that, the next run completes it.
 """
 
+import json
 import logging
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from fairrep.errors import InputError
 
 logger = logging.getLogger(__name__)
+
+# What a command leaves in the folder named by --out, each made from the one before.
+RUN_FILES = {"model": "model", "metrics": "metrics.json", "report": "report.html"}
+
+
+def strict_json(metrics: dict[str, Any]) -> str:
+    return json.dumps(metrics, indent=2, allow_nan=False)
 
 
 def draft_of(path: Path) -> Path:

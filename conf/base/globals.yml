@@ -1,0 +1,2 @@
+# Where runs read and write, relative to the project folder.
+data_dir: data

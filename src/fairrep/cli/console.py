@@ -1,0 +1,99 @@
+"""What every command shares: plain messages, and exit codes."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairrep.errors import InputError, TrainingDiverged
+from fairrep.pipelines.project import conf_folder, project_folder
+from fairrep.tracking.errors import TrackingFailed
+
+VERDICT_CODES = {"met": 0, "missed": 3, "not_enough_data": 4}
+
+_WRONG_PATH = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EACCES, errno.EROFS)
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """Report a foreseen failure in a few lines. Any other keeps its traceback, as it is a bug."""
+    # So that a polite kill, like Ctrl-C, discards drafts and is recorded.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            yield
+    except Exception as error:
+        failure = _foreseen(error)
+        if failure is None:
+            raise
+        raise failure from None
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[None]:
+    """A command that fails does not leave a new, empty folder behind."""
+    new = not folder.exists()
+    try:
+        yield
+    except BaseException:
+        if new:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def refuse_gate_without_budget(check: bool, constraint: str | None) -> None:
+    if check and constraint is None:
+        raise InputError("--check needs a budget to check. Name a --constraint.")
+
+
+def gate(check: bool, verdict: str) -> None:
+    if check:
+        sys.exit(VERDICT_CODES[verdict])
+
+
+def log_plainly() -> None:
+    """For commands that do not start Kedro."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("fairrep").setLevel(logging.INFO)
+
+
+def configure_kedro_logging() -> None:
+    """Kedro reads this when it is imported, and looks only in the working directory otherwise."""
+    config = conf_folder(project_folder()) / "logging.yml"
+    if config.is_file():
+        os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(config))
+
+
+def _foreseen(error: BaseException | None) -> click.ClickException | None:
+    # Kedro wraps what a dataset raises.
+    while error is not None:
+        if isinstance(error, InputError):
+            return BadInput(str(error))
+        if isinstance(error, TrainingDiverged | TrackingFailed):
+            return click.ClickException(str(error))
+        if isinstance(error, OSError) and error.errno:
+            where = f"{error.filename}: " if error.filename else ""
+            kind = BadInput if error.errno in _WRONG_PATH else click.ClickException
+            return kind(f"{where}{os.strerror(error.errno)}.")
+        error = error.__cause__
+    return None
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)

@@ -1,0 +1,73 @@
+"""`fairrep predict`."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fairrep
+from fairrep.cli import options
+from fairrep.cli.console import short_errors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command()
+@click.argument("folder", metavar="MODEL", type=options.UserPath(exists=True, file_okay=False))
+@options.table
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=options.UserPath(dir_okay=False),
+    required=True,
+    help="A .csv, .tsv or .parquet file.",
+)
+@options.overwrite
+@click.option("--prefix", default="", help="Put this before the names of the added columns.")
+@options.notation
+@short_errors()
+def predict(
+    folder: Path,
+    table: Path,
+    out: Path,
+    overwrite: bool,
+    prefix: str,
+    sheet: str | None,
+    **notation: Any,
+) -> None:
+    """Add MODEL's prediction and class probabilities to each row of TABLE."""
+    from fairrep import serving
+    from fairrep.data.tables.notation import Notation
+    from fairrep.data.tables.scoring import score_file
+    from fairrep.publishing import locked, refuse_to_replace
+
+    model = fairrep.load(folder)
+
+    def answers(features: "pd.DataFrame", groups: "pd.DataFrame | None") -> "pd.DataFrame":
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            added = serving.answers(model, features, groups)
+        for warning in caught:  # each counts one chunk of the file
+            first, last = features.index[[0, -1]] + 1
+            click.echo(f"Warning, rows {first:,} to {last:,}: {warning.message}", err=True)
+        return added.add_prefix(prefix)
+
+    with locked(out):
+        # score_file refuses the input itself, even with --overwrite.
+        if not overwrite and out.resolve() != table.resolve():
+            refuse_to_replace(out)
+        n_rows = score_file(
+            table,
+            out,
+            answers,
+            model.feature_kinds_,
+            sensitive=serving.protected_columns(model),
+            bands=serving.bands_of(model),
+            sheet=sheet,
+            notation=Notation(**notation),
+        )
+    positive = "" if model.positive_ is None else f" The positive class is {model.positive_}."
+    click.echo(f"Wrote {n_rows:,} predictions to {out}.{positive}")
+    if model.metadata_.get("synthetic"):
+        click.echo("Warning: this model was trained on SYNTHETIC data.", err=True)

@@ -1,0 +1,1 @@
+"""From raw files to a cohort, and its training and test rows."""

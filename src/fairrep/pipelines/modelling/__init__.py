@@ -1,0 +1,1 @@
+"""Training a method, assessing it on held-out people, and writing its report."""

@@ -1,0 +1,97 @@
+"""Training a method, assessing it on held-out people, and writing its report.
+
+torch, CatBoost and Matplotlib are imported by the nodes that need them, so that a mistake in the
+parameters or the raw files is reported without that wait.
+"""
+
+import warnings
+from typing import Any
+
+import fairrep
+from fairrep.data.cohort import Cohort
+from fairrep.data.tables.protected import resolve_bands
+from fairrep.errors import InputError, UnseenCategoryWarning
+from fairrep.pipelines.parameters import (
+    DiffFairParameters,
+    ModelParameters,
+    PFAParameters,
+    ReportParameters,
+)
+
+
+def train_plain(train: Cohort, cohort: dict[str, Any], model: ModelParameters, seed: int) -> Any:
+    """The unconstrained network, which uses groups nowhere: the "before" of every report."""
+    # A paper's recipe is for its own method. The reference always gets our default one.
+    schedule = {"epochs", "batch_size", "learning_rate"} if model.preset == "default" else set()
+    options = model.model_dump(include={"device", *schedule})
+    network = fairrep.PlainNetwork(constraint=None, group_use="training_only", **options)
+    return _fitted(network, train, cohort, seed)
+
+
+def train_difffair(
+    train: Cohort,
+    cohort: dict[str, Any],
+    model: ModelParameters,
+    difffair: DiffFairParameters,
+    seed: int,
+) -> Any:
+    """Diff-Fair: a classifier on a denoiser's hidden layer, then the budget and the release."""
+    weights = difffair.weights(model.preset)
+    return _fitted(fairrep.DiffFair(**model.model_dump(), **weights), train, cohort, seed)
+
+
+def train_pfa(
+    train: Cohort, cohort: dict[str, Any], model: ModelParameters, pfa: PFAParameters, seed: int
+) -> Any:
+    """PFA: a generator trained against a discriminator, then the budget and the release."""
+    return _fitted(fairrep.PFA(**model.model_dump(), **pfa.model_dump()), train, cohort, seed)
+
+
+def assess_model(
+    fitted: Any,
+    train: Cohort,
+    test: Cohort,
+    model: ModelParameters,
+    report: ReportParameters,
+    seed: int,
+    reference: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Audit the decisions, attack every output and certify the release, on the test rows."""
+    from fairrep.experiments.assessment import assess
+
+    # A partial run can meet a model from an earlier split, which has seen some of these test rows.
+    if fitted.metadata_.get("training_fingerprint") != train.fingerprint():
+        raise InputError("The saved model was trained on another split. Run the whole pipeline.")
+    # That warning gives exact counts, however small, and a run's messages end up in logs.
+    with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
+        return assess(
+            fitted,
+            train,
+            test,
+            constraint=model.constraint,
+            max_gap=model.max_gap,
+            reference=reference,
+            reference_group=report.reference_group,
+            seed=seed,
+        )
+
+
+def write_report(metrics: dict[str, Any]) -> str:
+    """The page for a review board, drawn from the metrics alone."""
+    from fairrep.report.page import render
+
+    return render(metrics)
+
+
+def _fitted(estimator: Any, train: Cohort, cohort: dict[str, Any], seed: int) -> Any:
+    estimator.set_params(positive=train.positive, random_state=seed)
+    estimator.fit(
+        train.features, train.label, sensitive_features=train.sensitive, subjects=train.subjects
+    )
+    estimator.metadata_.update(
+        # So that prediction can cut a continuous protected column as training did.
+        bands=resolve_bands(cohort.get("bands", {}), list(train.sensitive), train.provenance.name),
+        synthetic=train.provenance.synthetic,
+        training_fingerprint=train.fingerprint(),
+    )
+    return estimator

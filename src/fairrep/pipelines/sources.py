@@ -1,0 +1,25 @@
+"""Finding a data set's module by the name in `cohort.source`."""
+
+import pkgutil
+from importlib import import_module
+from types import ModuleType
+
+from fairrep.data import sources
+from fairrep.errors import InputError
+
+
+def source_named(name: object) -> ModuleType:
+    """The module of `fairrep.data.sources` that has this name, with its Settings and build."""
+    modules = [module.name for module in pkgutil.iter_modules(sources.__path__)]
+    if name in modules and _is_source(str(name)):
+        return _imported(str(name))
+    known = ", ".join(filter(_is_source, modules))
+    raise InputError(f"Parameter cohort.source: there is no source {name!r}. Choose from {known}.")
+
+
+def _is_source(name: str) -> bool:
+    return hasattr(_imported(name), "Settings") and hasattr(_imported(name), "build")
+
+
+def _imported(name: str) -> ModuleType:
+    return import_module(f"{sources.__name__}.{name}")

@@ -1,0 +1,1 @@
+"""Recording runs in MLflow, and the model that MLflow serves."""

@@ -1,0 +1,2 @@
+class TrackingFailed(RuntimeError):
+    """MLflow's store could not be reached or written."""
