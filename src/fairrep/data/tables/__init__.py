@@ -1,0 +1,1 @@
+"""Users' own files: CSV, TSV, Parquet and Excel, as people save them."""

@@ -1,0 +1,40 @@
+"""Categories, with the differences that no reader of the file would see taken out."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairrep.data.tables.cells import Cells
+
+_TIDYING = (
+    (r"[\s\pZ]+", " "),
+    (r"^(-?\d+)(\.0+|,00?)$", r"\1"),  # 2.0 is the code 2
+    (r"^'([-+=@])", r"\1"),  # the apostrophe that keeps text from being a formula
+)
+
+
+def tidy(cells: Cells) -> pd.Series:
+    """Each row's category. It depends on that row alone, so every chunk of a file agrees."""
+    texts = cells.texts
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pa.array(texts.to_pandas().str.normalize("NFC"))
+    for pattern, plainer in _TIDYING:
+        texts = pc.replace_substring_regex(texts, pattern, plainer)
+    codes, names = pd.factorize(pc.if_else(cells.blank, None, texts).to_pandas(), sort=True)
+    return pd.Series(
+        pd.Categorical.from_codes(codes[cells.codes], names), cells.rows, name=cells.name
+    )
+
+
+def merge_case(column: pd.Series) -> pd.Series:
+    """Categories that differ only in letter case become one, under the commonest spelling."""
+    names, codes = column.cat.categories, column.cat.codes.to_numpy()
+    folded = names.str.casefold()
+    if folded.is_unique:
+        return column
+    by_count = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)), kind="stable")
+    commonest = names[by_count].to_series().groupby(folded[by_count]).first()
+    recode, merged = pd.factorize(commonest[folded], sort=True)
+    values = pd.Categorical.from_codes(np.append(recode, -1)[codes], merged)
+    return pd.Series(values, column.index, name=column.name)

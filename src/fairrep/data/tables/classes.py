@@ -1,0 +1,84 @@
+"""A label's classes in the user's own values, and which of them is positive."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrep.data.labels import encode_labels
+from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.tables.categories import merge_case, tidy
+from fairrep.data.tables.cells import Cells
+from fairrep.data.tables.kinds import FEW_VALUES
+from fairrep.data.values import spelling
+from fairrep.errors import InputError
+
+# Pairs whose positive class, the second, needs no saying.
+_EVIDENT = [("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
+_WHOLE = r"0|-?[1-9]\d{0,14}"
+
+
+def read_classes(*columns: pd.Series) -> list[pd.Series]:
+    """Columns that share their classes, spelt alike: as integers if all are, or else as text."""
+    parts = [_without_markers(Cells.of(column)) for column in columns]
+    joined = merge_case(pd.concat(parts, ignore_index=True).astype("category"))
+    whole = joined.cat.categories.astype("str").str.fullmatch(_WHOLE).all()
+    if whole:
+        joined = joined.cat.rename_categories(int)
+    values = joined.astype("Int64" if whole else "str").array
+    size = len(columns[0])
+    return [
+        pd.Series(values[at * size : (at + 1) * size], column.index, name=column.name)
+        for at, column in enumerate(columns)
+    ]
+
+
+def check_classes(label: pd.Series) -> list[Any]:
+    """The classes of a label that has no blanks, unless they look like measurements or slips."""
+    codes, classes = encode_labels(label)
+    fractions = pd.Series(classes).astype("str").str.fullmatch(r"-?\d*[.,]\d+")
+    if len(classes) > FEW_VALUES and fractions.any():
+        raise InputError(f"column {label.name!r} holds measurements. Cut them into classes first.")
+    rare = np.bincount(codes) < MIN_SUBJECTS
+    if rare.any() and (~rare).sum() == 2 and rare[codes].mean() < 0.05:
+        row = label.index[rare[codes].argmax()] + 1
+        raise InputError(
+            f"column {label.name!r}, data row {row}: a rare value beside the classes "
+            f"{classes[~rare].tolist()}. Correct it or leave it blank."
+        )
+    return classes.tolist()
+
+
+def positive_class(classes: list[Any], stated: Any, name: str) -> Any:
+    """The class that the user named, or the evident one. Only two classes have one."""
+    if len(classes) > 2:
+        if stated is not None:
+            raise InputError(
+                f"column {name!r} has {len(classes)} classes, and --positive applies only to two."
+            )
+        return None
+    by_text = {spelling(value).casefold(): value for value in classes}
+    if stated is not None:
+        wanted = (
+            tidy(Cells.of(pd.Series([str(stated)]))).astype("str").fillna("").iloc[0].casefold()
+        )
+        if wanted not in by_text:
+            raise InputError(f"--positive {stated!r} is not a class of {name!r}: {classes}.")
+        return by_text[wanted]
+    for pair in _EVIDENT:
+        if set(pair) == set(by_text):
+            return by_text[pair[1]]
+    raise InputError(f"column {name!r} has the classes {classes}. Name one with --positive.")
+
+
+def _without_markers(cells: Cells) -> pd.Series:
+    """NA is a class among words, but a blank among numbers or beside yes and no."""
+    column = tidy(cells).astype("str")
+    marked = cells.marker[cells.codes]
+    if marked.any():
+        others = pd.Series(column[~marked].dropna().unique()).str.casefold()
+        if others.str.fullmatch(_WHOLE).all():
+            return column.mask(marked & (column.str.casefold() != "none"))
+        if any(set(others) <= set(pair) for pair in _EVIDENT):
+            return column.mask(marked)
+    return column

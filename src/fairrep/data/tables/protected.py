@@ -1,0 +1,52 @@
+"""Protected columns as groups."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+
+from fairrep.data.columns import Kind
+from fairrep.data.groups import intersection
+from fairrep.data.tables.bands import cut_into_bands
+from fairrep.data.tables.columns import resolve
+from fairrep.data.tables.kinds import FEW_VALUES
+from fairrep.errors import InputError
+
+Bands = Mapping[str, Sequence[float]]
+_MEASURED = r"[-+]?\d[\d., ]*|\d+[-/.]\d+[-/.]\d+.*"
+
+
+def resolve_bands(bands: Bands, protected: Sequence[str], file: str) -> Bands:
+    """The bands under the file's own column names."""
+    try:
+        return dict(zip(resolve(protected, bands, file), bands.values(), strict=True))
+    except InputError:
+        raise InputError(
+            f"--bands names {list(bands)}, but the protected columns are {list(protected)}."
+        ) from None
+
+
+def protected_kinds(protected: Sequence[str], bands: Bands) -> dict[str, Kind]:
+    return {name: "number" if name in bands else "category" for name in protected}
+
+
+def with_bands(protected: pd.DataFrame, bands: Bands) -> pd.DataFrame:
+    """Typed protected columns as text, with each banded one cut."""
+    groups = {
+        name: (cut_into_bands(column, bands[name]) if name in bands else column).astype("str")
+        for name, column in protected.items()
+    }
+    return pd.DataFrame(groups, protected.index)
+
+
+def check_groups(groups: pd.DataFrame, categorical: Collection[str]) -> None:
+    """Refuse a continuous column that has no bands, and more groups than the limit."""
+    for name, column in groups.items():
+        values = pd.Series(column.dropna().unique(), dtype="str")
+        if name not in categorical and values.str.fullmatch(_MEASURED).sum() > FEW_VALUES:
+            raise InputError(
+                f"the protected column {name!r} is continuous. Cut its numbers into groups, as in "
+                f"--bands {name}=25,65, or name it in --categorical if they are codes."
+            )
+        if len(values) + column.hasnans < 2:
+            raise InputError(f"the protected column {name!r} has one group, so none to compare.")
+    intersection(groups)
