@@ -59,10 +59,13 @@ def open_published(folder: RawFolder, file: Publication) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def require_columns(table: pd.DataFrame, columns: Sequence[str], file: str) -> None:
+def require_columns(
+    table: pd.DataFrame, columns: Sequence[str], file: str, advice: str = ""
+) -> None:
     missing = [name for name in columns if name not in table]
     if missing:
-        raise InputError(f"{file} lacks columns that this task needs: {', '.join(missing)}.")
+        listed = ", ".join(missing)
+        raise InputError(f"{file} lacks columns that this task needs: {listed}. {advice}".strip())
 
 
 def _find(root: Path, names: Sequence[str]) -> tuple[Path, str | None] | None:

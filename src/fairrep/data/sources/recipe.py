@@ -23,7 +23,7 @@ class SourceSettings(BaseModel):
         names = [names] if isinstance(names, str) else names
         if not names:
             raise ValueError("name at least one protected attribute")
-        return names
+        return list(dict.fromkeys(names)) if isinstance(names, list) else names
 
 
 def keep_rows(table: pd.DataFrame, rules: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -1,0 +1,3 @@
+cohort:
+  source: meps
+  sensitive: [sex, race]  # race: non-Hispanic white or not
