@@ -74,10 +74,15 @@ def log_plainly() -> None:
 
 
 def configure_kedro_logging() -> None:
-    """Kedro reads this when it is imported, and looks only in the working directory otherwise."""
+    """Kedro looks for conf/logging.yml in the working directory alone, and only when imported."""
     config = conf_folder(project_folder()) / "logging.yml"
-    if config.is_file():
-        os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(config))
+    if "KEDRO_LOGGING_CONFIG" in os.environ or not config.is_file():
+        return
+    os.environ["KEDRO_LOGGING_CONFIG"] = str(config)
+    import yaml
+    from kedro.framework.project import configure_logging
+
+    configure_logging(yaml.safe_load(config.read_text(encoding="utf-8")))
 
 
 def _foreseen(error: BaseException | None) -> click.ClickException | None:

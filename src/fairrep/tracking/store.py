@@ -32,6 +32,9 @@ def tracking(project: Path, experiment: str) -> Iterator[str]:
     from sqlalchemy.exc import SQLAlchemyError
 
     logging.getLogger("mlflow").setLevel(logging.WARNING)
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it raises them too
+    # MLflow's own seven retries take four minutes to find that a server is down.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
     embedded = chosen_uri() is None
     try:
         # Two runs that create the same database or experiment at once would fail one of them.
