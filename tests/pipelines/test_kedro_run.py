@@ -1,0 +1,179 @@
+import re
+import shutil
+
+import pytest
+
+import fairrep
+from tests.commands import (
+    QUICK,
+    checkout,
+    kedro,
+    mlflow_client,
+    recorded_runs,
+    refusal,
+    strict_json,
+)
+
+METHODS = {"plain", "difffair", "pfa"}
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """The default pipeline, run once, from a folder below the project's."""
+    project = checkout(tmp_path_factory.mktemp("a project") / "100% fair?")
+    command = kedro("run", "--env", "german", "--params", QUICK, cwd=project / "src")
+    return project, command.output
+
+
+@pytest.fixture
+def project(tmp_path):
+    return checkout(tmp_path)
+
+
+def metrics_of(project, env, method):
+    return strict_json(project / "data/08_reporting" / env / method / "metrics.json")
+
+
+def test_the_default_pipeline_writes_three_models_and_compares_them(german):
+    project, output = german
+    test_rows = set()
+    for method, title in {"plain": "Unconstrained", "difffair": "Diff-Fair", "pfa": "PFA"}.items():
+        assert fairrep.load(project / "data/06_models/german" / method).method_name == method
+        assert (
+            "<html" in (project / "data/08_reporting/german" / method / "report.html").read_text()
+        )
+        metrics = metrics_of(project, "german", method)
+        assert metrics["synthetic"] is False
+        assert re.search(rf"^{title}\D+{metrics['accuracy']['value']:.3f} ", output, re.MULTILINE)
+        test_rows.add(metrics["data"]["fingerprints"]["test"])
+    assert len(test_rows) == 1
+    assert "Saving data" not in output  # conf/logging.yml applies here too
+    assert "mlflow" not in output.lower()
+
+
+def test_the_reference_is_unconstrained(german):
+    reference = fairrep.load(german[0] / "data/06_models/german/plain")
+    assert (reference.constraint, reference.group_use) == (None, "training_only")
+
+
+def test_a_run_leaves_no_pickle_and_no_litter(german):
+    project, _ = german
+    made = {path.name for path in project.iterdir()} - {"conf", "pyproject.toml", "src"}
+    assert made == {"data", "mlflow.db", "mlruns"}
+    assert not list((project / "src").iterdir())
+    suffixes = {path.suffix for path in (project / "data").rglob("*") if path.is_file()}
+    assert suffixes == {".parquet", ".json", ".safetensors", ".html"}
+    assert not [*project.rglob("*.pkl"), *(project / "data").rglob(".*")]
+
+
+def test_each_method_is_an_mlflow_run_with_the_same_names(german):
+    project, _ = german
+    client, runs = mlflow_client(project), recorded_runs(project)
+    assert {run.info.run_name for run in runs} == METHODS
+    for run in runs:
+        metrics = metrics_of(project, "german", run.data.tags["method"])
+        assert run.info.status == "FINISHED"
+        assert client.get_experiment(run.info.experiment_id).name == "german"
+        assert run.data.params["model.epochs"] == "2"
+        assert run.data.params["cohort.source"] == "german"
+        assert run.data.tags["verdict"] == metrics["verdict"]
+        assert run.data.tags["synthetic"] == "false"
+        assert run.data.tags["fingerprint.test"] == metrics["data"]["fingerprints"]["test"]
+        assert run.data.metrics["accuracy"] == metrics["accuracy"]["value"]
+        assert {"attack/latent/sex", "certificate/code/all"} <= run.data.metrics.keys()
+
+        history = fairrep.load(project / "data/06_models/german" / run.info.run_name).history_
+        curve = client.get_metric_history(run.info.run_id, "training/validation_loss")
+        assert [point.value for point in curve] == history["validation_loss"]
+        files = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+        assert files == {"metrics.json", "report.html"}
+        assert len(client.get_run(run.info.run_id).outputs.model_outputs) == 1
+
+
+def test_a_model_is_never_assessed_on_a_later_split(german, tmp_path):
+    project = checkout(tmp_path)
+    shutil.copytree(german[0] / "data", project / "data")
+    kedro("run", "-e", "german", "--pipeline", "ingest", "--params", "seed=1", cwd=project)
+    assess = kedro("run", "-e", "german", "--nodes", "assess_plain", cwd=project, code=2)
+    assert "trained on another split" in refusal(assess)
+
+
+def test_a_new_model_takes_the_earlier_report_away(german, tmp_path):
+    project = checkout(tmp_path)
+    shutil.copytree(german[0] / "data", project / "data")
+    kedro("run", "-e", "german", "--nodes", "train_pfa", "--params", "model.epochs=1", cwd=project)
+    assert not list((project / "data/08_reporting/german/pfa").iterdir())
+    assert (project / "data/08_reporting/german/difffair/report.html").exists()
+
+    kedro("run", "-e", "german", "--only-missing-outputs", cwd=project)
+    assert metrics_of(project, "german", "pfa")["model"]["settings"]["epochs"] == 1
+    assert {run.info.run_name for run in recorded_runs(project)} == {"pfa"}
+
+
+def test_with_no_environment_adult_is_ingested(project):
+    command = kedro("run", "--pipeline", "ingest", cwd=project)
+    assert "deprecated" not in command.output
+    assert (project / "data/05_model_input/adult/test/features.parquet").exists()
+    (run,) = recorded_runs(project)
+    assert len(run.data.tags["fingerprint.cohort"]) == 64
+
+
+def test_runs_go_to_the_users_own_store(project):
+    (project / "theirs").mkdir()
+    store = {"MLFLOW_TRACKING_URI": f"sqlite:///{project}/theirs/mlflow.db"}
+    kedro("run", "-e", "german", "--pipelines", "ingest", cwd=project, env=store)
+    assert len(recorded_runs(project / "theirs")) == 1
+    assert not (project / "mlflow.db").exists()
+
+
+def test_a_store_that_cannot_be_used_stops_the_run_before_it_starts(project):
+    (project / "mlflow.db").write_text("not a database " * 100)
+    output = kedro("run", "-e", "german", cwd=project, code=1).output
+    assert "MLflow cannot record this run" in output
+    assert "Running" not in output
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--params", "modle.epochs=1"], "Unknown parameter modle. Did you mean model?"),
+        (["--params", "raw_dir=${"], "Cannot read the options"),
+        (["--env", "mimic"], "There is no environment 'mimic'"),
+        (["--pipeline", "diffair"], "There is no pipeline 'diffair'"),
+        (["--nodes", "train"], "does not contain nodes"),
+    ],
+)
+def test_a_mistake_is_a_few_lines_before_anything_runs(project, arguments, message):
+    assert message in refusal(kedro("run", *arguments, cwd=project, code=2))
+    assert not (project / "data").exists()
+    assert not (project / "mlflow.db").exists()
+
+
+def test_a_wrong_raw_dir_is_a_failed_run_and_never_synthetic_data(project):
+    arguments = ["--env", "mimic3", "--pipeline", "pfa", "--params", "raw_dir=~/nowhere"]
+    command = kedro("run", *arguments, cwd=project, env={"HOME": str(project / "home")}, code=2)
+    assert f"{project}/home/nowhere" in refusal(command)
+    assert "ICUSTAYS" in command.output
+    assert [run.info.status for run in recorded_runs(project)] == ["FAILED", "FAILED"]
+    assert not [path for path in (project / "data").rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    ("env", "folder"),
+    [
+        ("compas", "compas"),
+        ("diabetes", "diabetes130"),
+        ("meps", "meps"),
+        ("gpg", "gender_pay_gap"),
+    ],
+)
+def test_published_files_are_ingested_from_raw_dir(project, real_data, env, folder):
+    source = real_data / folder
+    if env == "gpg":  # the folder also has the full file's first rows, too few to split
+        source = project / "extract"
+        source.mkdir()
+        shutil.copy(real_data / folder / "CPSSW8.csv", source)
+    arguments = ["--env", env, "--pipeline", "ingest", "--params", f"raw_dir=~/{source.name}"]
+    kedro("run", *arguments, cwd=project, env={"HOME": str(source.parent)})
+    assert (project / "data/05_model_input" / env / "train/features.parquet").exists()
