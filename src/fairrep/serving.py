@@ -1,11 +1,19 @@
 """A saved model's answers as a table, the same for a file and for a request."""
 
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from fairrep.data.images.decoding import SIZE, decode, decode_blocks
+from fairrep.data.images.listed import files_named
 from fairrep.data.tables.notation import Notation, typed
 from fairrep.data.tables.protected import protected_kinds, with_bands
+from fairrep.errors import InputError
+
+# A request holds the files themselves. A path would let callers make a server open its own.
+IMAGE_INPUT = "image"
 
 
 def protected_columns(model: Any) -> list[str]:
@@ -25,10 +33,26 @@ def probability_columns(model: Any) -> list[str]:
     return [f"probability_{value}" for value in model.classes_]
 
 
-def answers(model: Any, features: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame:
+def image_column(model: Any, stated: str | None) -> str | None:
+    """The column of paths for a model of images: the stated one, or else that of its training."""
+    column = stated or model.metadata_.get("image_column")
+    if model.image_size_ and not column:
+        raise InputError("This model reads images. Name their paths with --image-column.")
+    if stated and not model.image_size_:
+        raise InputError("This model was fitted on a table, so --image-column does not apply.")
+    return column
+
+
+def listed_pixels(model: Any, paths: pd.Series, table: Path) -> np.ndarray:
+    return np.concatenate(list(decode_blocks(files_named(paths, table), _decoded_size(model))))
+
+
+def answers(
+    model: Any, features: pd.DataFrame | np.ndarray, groups: pd.DataFrame | None
+) -> pd.DataFrame:
     """`prediction`, in the label's own values, and then a probability for each class."""
     probabilities = model.predict_proba(features, sensitive_features=groups)
-    table = pd.DataFrame(probabilities, features.index, probability_columns(model))
+    table = pd.DataFrame(probabilities, columns=probability_columns(model))
     table.insert(0, "prediction", model.classes_[probabilities.argmax(axis=1)])
     return table
 
@@ -40,4 +64,19 @@ def answer_request(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
     table = typed(cells, input_kinds(model), Notation())
     protected = protected_columns(model)
     groups = with_bands(table[protected], bands_of(model)) if protected else None
-    return answers(model, table[list(model.feature_kinds_)], groups).set_axis(rows.index)
+    features = _sent_pixels(model, rows) if model.image_size_ else table[list(model.feature_kinds_)]
+    return answers(model, features, groups).set_axis(rows.index)
+
+
+def _sent_pixels(model: Any, rows: pd.DataFrame) -> np.ndarray:
+    size = _decoded_size(model)
+    pixels = np.empty((len(rows), 3, size, size), dtype=np.uint8)
+    for row, content in enumerate(rows[IMAGE_INPUT]):
+        sent = bytes(content) if isinstance(content, bytes | bytearray) else b""
+        pixels[row] = decode(sent, f"Row {row + 1} of the request", size)
+    return pixels
+
+
+def _decoded_size(model: Any) -> int:
+    """As in training, so that the model's own resizing starts from the same pixels."""
+    return model.metadata_.get("decoded_size", SIZE)

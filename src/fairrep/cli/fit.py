@@ -30,6 +30,7 @@ from fairrep.cli.console import (
 @click.option(
     "--method", type=click.Choice(["difffair", "pfa"]), default="difffair", show_default=True
 )
+@options.image_column
 @options.columns("--drop", "Columns to leave out.")
 @options.columns("--keep", "Columns to use, though they look like ids or like the label.")
 @click.option("--split-by-time", metavar="COL", help="Test on the latest rows by this column.")

@@ -121,4 +121,8 @@ budget = _together(
     ),
 )
 
+image_column = click.option(
+    "--image-column", metavar="COL", help="Paths of images, from the table's folder."
+)
+
 overwrite = click.option("--overwrite", is_flag=True, help="Replace what is already at --out.")

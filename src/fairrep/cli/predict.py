@@ -13,6 +13,8 @@ from fairrep.cli.console import short_errors
 if TYPE_CHECKING:
     import pandas as pd
 
+_CELLS_WITH_IMAGES = 4096  # so at most as many images, or 50 MB
+
 
 @click.command()
 @click.argument("folder", metavar="MODEL", type=options.UserPath(exists=True, file_okay=False))
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 )
 @options.overwrite
 @click.option("--prefix", default="", help="Put this before the names of the added columns.")
+@options.image_column
 @options.notation
 @short_errors()
 def predict(
@@ -34,20 +37,24 @@ def predict(
     out: Path,
     overwrite: bool,
     prefix: str,
+    image_column: str | None,
     sheet: str | None,
     **notation: Any,
 ) -> None:
     """Add MODEL's prediction and class probabilities to each row of TABLE."""
     from fairrep import serving
     from fairrep.data.tables.notation import Notation
+    from fairrep.data.tables.reading import CHUNK_CELLS
     from fairrep.data.tables.scoring import score_file
     from fairrep.publishing import locked, refuse_to_replace
 
     model = fairrep.load(folder)
+    paths = serving.image_column(model, image_column)
 
     def answers(features: "pd.DataFrame", groups: "pd.DataFrame | None") -> "pd.DataFrame":
+        inputs = serving.listed_pixels(model, features.iloc[:, 0], table) if paths else features
         with warnings.catch_warnings(record=True, action="always") as caught:
-            added = serving.answers(model, features, groups)
+            added = serving.answers(model, inputs, groups)
         for warning in caught:  # each counts one chunk of the file
             first, last = features.index[[0, -1]] + 1
             click.echo(f"Warning, rows {first:,} to {last:,}: {warning.message}", err=True)
@@ -62,6 +69,8 @@ def predict(
             out,
             answers,
             model.feature_kinds_,
+            as_written=[paths] if paths else [],
+            chunk_cells=_CELLS_WITH_IMAGES if paths else CHUNK_CELLS,
             sensitive=serving.protected_columns(model),
             bands=serving.bands_of(model),
             sheet=sheet,

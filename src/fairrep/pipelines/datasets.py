@@ -11,6 +11,8 @@ from kedro.io import AbstractDataset, DatasetError
 
 import fairrep
 from fairrep.data.cohort import Cohort, Provenance
+from fairrep.data.images.folders import read_images, write_images
+from fairrep.data.images.store import Images
 from fairrep.data.sources.folder import RawFolder
 from fairrep.errors import InputError
 from fairrep.pipelines.sources import source_named
@@ -128,7 +130,11 @@ class CohortDataset(OutputDataset):
 
     def _read(self, path: Path) -> Cohort:
         about = json.loads((path / "cohort.json").read_text(encoding="utf-8"))
-        parts = {name: pd.read_parquet(path / f"{name}.parquet") for name in self._TABLES}
+        tables = {name: path / f"{name}.parquet" for name in self._TABLES}
+        parts = {
+            name: pd.read_parquet(file) if file.exists() else read_images(path)
+            for name, file in tables.items()
+        }
         for name, title in about["columns"].items():
             parts[name] = pd.read_parquet(path / f"{name}.parquet")[name].rename(title)
         provenance = Provenance(**about["provenance"])
@@ -137,7 +143,10 @@ class CohortDataset(OutputDataset):
     def _write(self, path: Path, data: Cohort) -> None:
         path.mkdir()
         for name in self._TABLES:
-            getattr(data, name).to_parquet(path / f"{name}.parquet", index=False)
+            if isinstance(part := getattr(data, name), Images):
+                write_images(part, path)
+            else:
+                part.to_parquet(path / f"{name}.parquet", index=False)
         titles = {}
         for name in self._COLUMNS:
             if (column := getattr(data, name)) is not None:

@@ -31,7 +31,9 @@ def fit_table(
         }
         # No copy of the user's rows is left on disk, and the reference is kept in MLflow alone.
         in_memory = {"type": "MemoryDataset", "copy_mode": "assign"}
-        session.parameters = parameters
+        session.parameters = parameters | {
+            "cohort": parameters["cohort"] | {"image_cache": scratch}
+        }
         session.catalog = {
             "raw": raw,
             **dict.fromkeys(("cohort", "train", "test"), in_memory),

@@ -12,11 +12,11 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from fairrep.serving import input_kinds, probability_columns
+from fairrep.serving import IMAGE_INPUT, input_kinds, probability_columns
 
 _PACKAGE = Path(__file__).parents[1]
 _REQUIRED = (
-    *("mlflow", "numpy", "pandas", "pyarrow", "pydantic"),
+    *("filelock", "mlflow", "numpy", "pandas", "pillow", "pyarrow", "pydantic"),
     *("safetensors", "scikit-learn", "scipy", "torch", "tqdm"),
 )
 
@@ -47,6 +47,8 @@ def signature_of(model: Any) -> ModelSignature:
     """
     label = {"i": "long", "u": "long", "f": "double", "b": "boolean"}.get(model.classes_.dtype.kind)
     inputs = [ColSpec(AnyType(), name) for name in input_kinds(model)]
+    if model.image_size_:
+        inputs.append(ColSpec("binary", IMAGE_INPUT))
     probabilities = [ColSpec("double", name) for name in probability_columns(model)]
     prediction = ColSpec(label or "string", "prediction")
     return ModelSignature(Schema([*inputs]), Schema([prediction, *probabilities]))

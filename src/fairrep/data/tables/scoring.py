@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairrep.data.columns import Kind
 from fairrep.data.tables.columns import resolve
-from fairrep.data.tables.kinds import Column
+from fairrep.data.tables.kinds import Column, Kind
 from fairrep.data.tables.notation import Notation, naming, settle
 from fairrep.data.tables.protected import Bands, protected_kinds, with_bands
 from fairrep.data.tables.reading import CHUNK_CELLS, read_chunks
@@ -21,6 +20,7 @@ def score_file(
     predict: Callable[[pd.DataFrame, pd.DataFrame | None], pd.DataFrame],
     feature_kinds: Mapping[str, Kind],
     *,
+    as_written: Sequence[str] = (),
     sensitive: Sequence[str] = (),
     bands: Bands | None = None,
     sheet: str | None = None,
@@ -31,6 +31,7 @@ def score_file(
 
     `predict` gets the features, named and typed as in `feature_kinds`, and the `sensitive`
     columns cut by `bands` (or None). Returns the number of rows. On failure `out` is untouched.
+    The columns `as_written`, such as paths, join the features untyped.
     """
     if out.exists() and path.exists() and out.samefile(path):
         raise InputError(f"{out} is the input. Write the predictions to another file.")
@@ -42,6 +43,7 @@ def score_file(
 
     first = next(chunks())
     found = dict(zip(kinds, resolve(first.columns, kinds, path), strict=True))
+    untyped = resolve(first.columns, as_written, path)
     # A first pass settles 1,234 and 01/02/2024 for the whole file: one chunk may not show which.
     written = [name for name, kind in kinds.items() if kind != "category"]
     with naming(str(path)):
@@ -56,10 +58,12 @@ def score_file(
                 {
                     name: Column(chunk[own], kinds[name]).typed(notations.get(own, ""))
                     for name, own in found.items()
-                }
+                },
+                chunk.index,
             )
             groups = with_bands(table[list(sensitive)], bands) if sensitive else None
-            outputs = predict(table[list(feature_kinds)], groups).set_axis(chunk.index)
+            features = table[list(feature_kinds)].join(chunk[untyped])
+            outputs = predict(features, groups).set_axis(chunk.index)
         for name in chunk.columns.intersection(outputs.columns):
             raise InputError(f"{path} already has a column {name!r}. Rename or remove it.")
         return pd.concat([chunk, outputs], axis="columns")

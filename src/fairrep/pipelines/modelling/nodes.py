@@ -9,6 +9,7 @@ from typing import Any
 
 import fairrep
 from fairrep.data.cohort import Cohort
+from fairrep.data.images.store import Images
 from fairrep.data.tables.protected import resolve_bands
 from fairrep.errors import InputError, UnseenCategoryWarning
 from fairrep.pipelines.parameters import (
@@ -94,4 +95,8 @@ def _fitted(estimator: Any, train: Cohort, cohort: dict[str, Any], seed: int) ->
         synthetic=train.provenance.synthetic,
         training_fingerprint=train.fingerprint(),
     )
+    if isinstance(train.features, Images):
+        estimator.metadata_.update(
+            image_column=cohort.get("image_column"), decoded_size=train.features.shape[-1]
+        )
     return estimator
