@@ -114,7 +114,7 @@ def build(raw: pd.DataFrame, settings: Settings) -> Cohort:
         notes=[f"A high wage is over ${threshold:g} an hour, in {survey.dollars}.", *survey.notes],
     )
     label = either(rows["wage"] > threshold, "high", "low")
-    attributes = {name: (features[name], [name]) for name in settings.sensitive}
+    attributes = {name: (features.get(name), [name]) for name in ("sex", "race")}
     return assemble(features, label, attributes, settings.sensitive, provenance, positive="high")
 
 

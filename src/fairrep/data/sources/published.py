@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
@@ -126,11 +126,12 @@ def _download(file: Publication, root: Path) -> Path:
                 f"{file.url} could not be downloaded ({type(error).__name__}). "
                 f"Get it another way, and put it in {root}."
             ) from None
-        found: tuple[Path, str | None] = (fetched, None)
-        if zipfile.is_zipfile(fetched):
-            found = _find(Path(scratch), file.names[:1]) or found
-        with _open(*found) as stream:
-            content = stream.read()
+        content = fetched.read_bytes()
+        # What cannot be unpacked fails the checksum below.
+        with suppress(InputError, zipfile.BadZipFile, zlib.error):
+            if found := _find(Path(scratch), file.names[:1]):
+                with _open(*found) as stream:
+                    content = stream.read()
     if hashlib.sha256(content).hexdigest() != file.sha256:
         raise InputError(
             f"What {file.url} returned does not match the checksum of {file.names[0]}, "

@@ -1,6 +1,7 @@
 """A user's own table, as `fairrep fit` takes it."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from pydantic import Field
@@ -83,7 +84,8 @@ def build(raw: pd.DataFrame, settings: Settings) -> Cohort:
 
 def with_own_names(settings: Settings, raw: pd.DataFrame) -> Settings:
     """The settings with each column spelt as the file spells it."""
-    file, found = file_of(raw), {}
+    file = file_of(raw)
+    found: dict[str, Any] = {}
     for option in (
         "target",
         "subject",

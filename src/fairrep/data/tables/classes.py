@@ -1,5 +1,6 @@
 """A label's classes in the user's own values, and which of them is positive."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,15 @@ _WHOLE = r"0|-?[1-9]\d{0,14}"
 
 
 def read_classes(*columns: pd.Series) -> list[pd.Series]:
-    """Columns that share their classes, spelt alike: as integers if all are, or else as text."""
-    parts = [_without_markers(Cells.of(column)) for column in columns]
-    joined = merge_case(pd.concat(parts, ignore_index=True).astype("category"))
-    whole = joined.cat.categories.astype("str").str.fullmatch(_WHOLE).all()
-    if whole:
-        joined = joined.cat.rename_categories(int)
-    values = joined.astype("Int64" if whole else "str").array
-    size = len(columns[0])
+    """Columns that share their classes, spelt as in the first: as integers if all are, or text."""
+    parts = [merge_case(_without_markers(Cells.of(column))) for column in columns]
+    spelt = {name.casefold(): name for part in parts[::-1] for name in part.cat.categories}
+    whole = all(re.fullmatch(_WHOLE, name) for name in spelt)
     return [
-        pd.Series(values[at * size : (at + 1) * size], column.index, name=column.name)
-        for at, column in enumerate(columns)
+        part.cat.rename_categories(int).astype("Int64")
+        if whole
+        else part.cat.rename_categories(lambda name: spelt[name.casefold()]).astype("str")
+        for part in parts
     ]
 
 
@@ -73,12 +72,11 @@ def positive_class(classes: list[Any], stated: Any, name: str) -> Any:
 
 def _without_markers(cells: Cells) -> pd.Series:
     """NA is a class among words, but a blank among numbers or beside yes and no."""
-    column = tidy(cells).astype("str")
-    marked = cells.marker[cells.codes]
-    if marked.any():
-        others = pd.Series(column[~marked].dropna().unique()).str.casefold()
-        if others.str.fullmatch(_WHOLE).all():
-            return column.mask(marked & (column.str.casefold() != "none"))
-        if any(set(others) <= set(pair) for pair in _EVIDENT):
-            return column.mask(marked)
+    column = tidy(cells)
+    markers = column[cells.marker[cells.codes]].unique().tolist()
+    others = {name.casefold() for name in column.cat.categories.drop(markers)}
+    if all(re.fullmatch(_WHOLE, name) for name in others):
+        return column.cat.remove_categories([m for m in markers if m.casefold() != "none"])
+    if any(others == set(pair) for pair in _EVIDENT):
+        return column.cat.remove_categories(markers)
     return column

@@ -1,19 +1,21 @@
 """What a column holds: numbers, dates or categories."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairrep.data.columns import Kind
 from fairrep.data.tables.categories import tidy
 from fairrep.data.tables.cells import Cells, as_arrow, is_plain, matches
 from fairrep.data.tables.dates import Dates
 from fairrep.data.tables.numbers import Numbers
 from fairrep.errors import InputError
 
+# As in data.columns, whose import would make an audit wait for scikit-learn.
+Kind = Literal["number", "date", "category"]
 # Up to this many different numbers can serve as categories, as in 0, 1, 2, 3+.
 FEW_VALUES = 12
 # Leading zeros, or more digits than a float holds.
@@ -81,11 +83,12 @@ class Column:
         """A column that is mostly numbers or dates is that, and its other cells are then errors."""
         cells, numbers = self._cells, self._numbers.valid
         if not numbers.all():
-            words = ~numbers & ~cells.missing
-            if words.any() and self._prevails(Dates(cells).valid):
-                return "date"
-            if words.any() and not self._prevails(numbers | self._measurements()):
-                return "category"
+            if (~numbers & ~cells.missing).any():
+                if self._prevails(Dates(cells).valid):
+                    return "date"
+                numbers = numbers | self._measurements()
+                if not self._prevails(numbers):
+                    return "category"
             # Beside a few numbers, "None" is more likely a category than a blank.
             if numbers.sum() <= FEW_VALUES and matches(cells.texts, "(?i)none").any():
                 return "category"

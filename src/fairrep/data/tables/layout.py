@@ -27,7 +27,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     used = sorted(place for place, count in uses.items() if count > len(body) / 2)
     for at in candidates:
         # Row numbers often come first, with no name.
-        numbered = len(used) > 2 and used[0] not in filled[at]
+        numbered = widest > 2 and len(used) > 1 and used[0] not in filled[at]
         expected = set(used[1:] if numbered else used)
         if len(filled[at] & expected) > 0.75 * len(expected):
             return at

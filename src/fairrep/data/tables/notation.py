@@ -8,10 +8,9 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from fairrep.data.columns import Kind
 from fairrep.data.tables.categories import merge_case
 from fairrep.data.tables.dates import date_order
-from fairrep.data.tables.kinds import Column
+from fairrep.data.tables.kinds import Column, Kind
 from fairrep.data.tables.numbers import check_units, decimal_mark
 from fairrep.errors import InputError
 

@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
-from fairrep.data.columns import Kind
 from fairrep.data.groups import intersection
 from fairrep.data.tables.bands import cut_into_bands
 from fairrep.data.tables.columns import resolve
-from fairrep.data.tables.kinds import FEW_VALUES
+from fairrep.data.tables.kinds import FEW_VALUES, Kind
 from fairrep.errors import InputError
 
 Bands = Mapping[str, Sequence[float]]

@@ -28,13 +28,15 @@ def read_workbook(path: Path, sheet_name: str | None) -> pa.Table:
             merges = path.suffix.lower() != ".ods"  # the library cannot list them there
             name = _choose_sheet(workbook, sheet_name, path)
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=merges)
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows: Sequence[Sequence[Any]] = sheet.to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
     except (CalamineError, OSError):
         raise InputError(
             f"{path} cannot be opened as a workbook: it is damaged, has a password, or is of "
             "another format."
         ) from None
-    filled = [at for at, row in enumerate(rows) if any(cell != "" for cell in row)][:SAMPLE_ROWS]
+    filled = [at for at, row in enumerate(rows) if row.count("") < len(row)][:SAMPLE_ROWS]
     if not filled:
         raise InputError(f"{path}: the sheet {name!r} is empty.")
     at = filled[find_header([[_text(cell) for cell in rows[at]] for at in filled])]
