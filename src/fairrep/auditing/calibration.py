@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairrep.auditing.intervals import Estimate, share_of
+from fairrep.auditing.predictions import Predictions
 from fairrep.auditing.withholding.pooling import count_people, pool_bins
 from fairrep.data.limits import MIN_SUBJECTS
 
-_MAX_BINS, _ROWS_PER_BIN = 10, 50
+_MAX_BINS, _ROWS_PER_BIN = 10, 80
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,10 @@ class Point:
     observed: Estimate
 
 
-def forecasts(
-    scores: np.ndarray, labels: np.ndarray, positive: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The probability of the positive class or, with many, of the likeliest; and if it was true."""
-    target = np.full(len(labels), positive) if scores.shape[1] == 2 else scores.argmax(axis=1)
-    return scores[np.arange(len(labels)), target], labels == target
+def forecasts(scores: np.ndarray, rows: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """The probability of the positive class or, with many, of the decided one; and if it held."""
+    target = np.full(len(scores), rows.positive) if scores.shape[1] == 2 else rows.decisions
+    return scores[np.arange(len(scores)), target], rows.labels == target
 
 
 def calibration_curve(

@@ -1,15 +1,17 @@
 """The content of `metrics.json`: for a model trained here, or for anyone's predictions."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairrep.auditing.audits import audit
+from fairrep.auditing.predictions import read_predictions
 from fairrep.data.cohort import Cohort, Provenance
-from fairrep.data.inputs import as_column, as_frame
-from fairrep.errors import InputError
-from fairrep.experiments.findings import Findings
+from fairrep.data.inputs import as_column, as_frame, subject_codes
+from fairrep.errors import InputError, UnseenCategoryWarning
+from fairrep.experiments.findings import Findings, Training
 from fairrep.experiments.withholding import withhold
 
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75)
@@ -36,45 +38,49 @@ def assess(
         constraint, max_gap: The budget to judge by. By default the model's own, and demographic
             parity for a model that has none.
     """
-    from fairrep.experiments.leakage import groups_for, measure_leakage
+    from fairrep.experiments.leakage import groups_for, measure_leakage, measure_membership
 
     fingerprints = {"train": train.fingerprint(), "test": test.fingerprint()}
     if reference and reference["data"]["fingerprints"]["test"] != fingerprints["test"]:
         raise InputError("The reference was assessed on other rows, so it cannot be compared.")
     groups = groups_for(model, test)
-    outputs = model.outputs(test.features, sensitive_features=groups)
     rows = {
         "sensitive_features": test.sensitive,
         "subjects": test.subjects,
         "positive": model.positive_,
         "classes": model.classes_,
     }
-    result = audit(test.label, outputs.decision, scores=outputs.probabilities, **rows)
-    relaxed = model.relaxed_decisions(test.features, _STRENGTHS, sensitive_features=groups)
-    return withhold(
-        Findings(
-            audit=result,
-            constraint=constraint or model.constraint or "demographic_parity",
-            max_gap=model.max_gap if max_gap is None else max_gap,
-            provenance=test.provenance,
-            target=str(test.label.name),
-            fingerprints=fingerprints,
-            reference_group=reference_group,
-            model=_describe(model),
-            training_subjects=np.asarray(
-                range(len(train)) if train.subjects is None else train.subjects
-            ),
-            risk=outputs.risk,
-            relaxed={
-                strength: audit(test.label, decisions, **rows)
-                for strength, decisions in zip(_STRENGTHS, relaxed, strict=False)
-            },
-            leakage=measure_leakage(
-                model, outputs, result, train, test, control=reference is None, seed=seed
-            ),
-            reference=reference,
-        )
+    training = Training(
+        read_predictions(train.label, train.label, classes=model.classes_).labels,
+        subject_codes(train.subjects, len(train)),
     )
+    # Held-out rows are expected to hold a few rare categories, and the warning would log how few.
+    with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
+        outputs = model.outputs(test.features, sensitive_features=groups)
+        result = audit(test.label, outputs.decision, scores=outputs.probabilities, **rows)
+        relaxed = model.relaxed_decisions(test.features, _STRENGTHS, sensitive_features=groups)
+        membership = measure_membership(model, train, training, outputs.risk, result, seed)
+    leakage = measure_leakage(outputs, result, None if reference else test.features, seed)
+    findings = Findings(
+        audit=result,
+        constraint=constraint or model.constraint or "demographic_parity",
+        max_gap=model.max_gap if max_gap is None else max_gap,
+        provenance=test.provenance,
+        target=str(test.label.name),
+        fingerprints=fingerprints,
+        reference_group=reference_group,
+        model=_describe(model),
+        training=training,
+        risk=outputs.risk,
+        relaxed={
+            strength: audit(test.label, decisions, **rows)
+            for strength, decisions in zip(_STRENGTHS, relaxed, strict=False)
+        },
+        leakage=leakage,
+        membership_auc=membership,
+        reference=reference,
+    )
+    return withhold(findings)
 
 
 def assess_predictions(

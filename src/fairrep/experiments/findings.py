@@ -22,8 +22,15 @@ class Leakage:
     attacks: dict[str, dict[str, "Attack"]]
     certificates: dict[str, dict[str, "Certificate"]]
     distinct_values: dict[str, int]  # of each certified release
-    membership: Estimate | None
     proxies: dict[str, list["Proxy"]]
+
+
+@dataclass(frozen=True)
+class Training:
+    """Each training row's class and subject, as numbers."""
+
+    labels: np.ndarray
+    subjects: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,9 @@ class Findings:
     reference_group: Any = None
     # The rest is known only of a model that was trained here.
     model: dict[str, Any] | None = None
-    training_subjects: np.ndarray | None = None
+    training: Training | None = None
     risk: np.ndarray | None = None
     relaxed: dict[float, Audit] = field(default_factory=dict)  # by strength of the adjustment
     leakage: Leakage | None = None
+    membership_auc: Estimate | None = None
     reference: dict[str, Any] | None = None  # the unconstrained network's metrics

@@ -10,14 +10,12 @@ from fairrep.auditing.audits import Audit
 from fairrep.auditing.certificate import certify_cells
 from fairrep.auditing.intervals import Estimate
 from fairrep.auditing.membership import membership_auc
-from fairrep.auditing.predictions import read_predictions
 from fairrep.auditing.proxies import proxies
 from fairrep.auditing.releases import cells_of, one_row_each
 from fairrep.auditing.withholding.pooling import pool_rare_values
 from fairrep.data.cohort import Cohort
-from fairrep.data.inputs import subject_codes
 from fairrep.data.limits import MIN_SUBJECTS
-from fairrep.experiments.findings import Leakage
+from fairrep.experiments.findings import Leakage, Training
 
 OUTPUTS = ("decision", "probabilities", "code", "risk", "latent")
 CERTIFIED = {"code": ("code",), "together": ("code", "decision", "probabilities")}
@@ -25,23 +23,24 @@ _MAX_MEMBERS = 10_000
 
 
 def measure_leakage(
-    model: Any, outputs: Any, audit: Audit, train: Cohort, test: Cohort, *, control: bool, seed: int
+    outputs: Any, audit: Audit, features: pd.DataFrame | None, seed: int
 ) -> Leakage:
-    """`control` adds what the raw features tell, which is the same for every model."""
+    """With `features`, also what they tell by themselves, which is the same for every model."""
     subjects = audit.subjects
     groupings = pool_rare_values(audit.groupings, subjects)
     releases = {
-        name: pd.DataFrame(np.reshape(getattr(outputs, name), (len(test), -1))) for name in OUTPUTS
+        name: pd.DataFrame(np.reshape(getattr(outputs, name), (len(subjects), -1)))
+        for name in OUTPUTS
     }
     attacks: dict[str, dict[str, Attack]] = {}
     for name, release in releases.items():
         twin = next((other for other in attacks if releases[other].equals(release)), None)
         attacks[name] = attacks[twin] if twin else attack_table(release, groupings, subjects, seed)
     found = {}
-    if control:
-        attacks["features"] = attack_table(test.features, groupings, subjects, seed)
+    if features is not None:
+        attacks["features"] = attack_table(features, groupings, subjects, seed)
         found = {
-            name: proxies(test.features, groupings[name], subjects, seed)
+            name: proxies(features, groupings[name], subjects, seed)
             for name, grouping in groupings.items()
             if len(grouping.parts[0]) == 1
         }
@@ -53,7 +52,6 @@ def measure_leakage(
         attacks,
         {name: certify_cells(cells[name], groupings, subjects) for name in cells},
         {name: int(cells[name].max()) + 1 for name in cells},
-        _membership(model, outputs.risk, audit, train, seed),
         found,
     )
 
@@ -63,17 +61,18 @@ def groups_for(model: Any, cohort: Cohort) -> pd.DataFrame | None:
     return cohort.sensitive if model.needs_groups_ else None
 
 
-def _membership(
-    model: Any, risk: np.ndarray, audit: Audit, train: Cohort, seed: int
+def measure_membership(
+    model: Any, train: Cohort, training: Training, risk: np.ndarray, audit: Audit, seed: int
 ) -> Estimate | None:
+    """Tell training from held-out people by `risk`, the finest of the model's scores."""
     others = one_row_each(audit.subjects, seed)
-    candidates = one_row_each(subject_codes(train.subjects, len(train)), seed)
+    candidates = one_row_each(training.subjects, seed)
     if min(len(others), len(candidates)) < MIN_SUBJECTS:
         return None
     chosen = np.zeros(len(train), dtype=bool)
     chosen[np.random.default_rng(seed).permutation(candidates)[:_MAX_MEMBERS]] = True
     members = train.take(chosen)
     fitted = model.predict_risk(members.features, sensitive_features=groups_for(model, members))
-    labels = read_predictions(members.label, members.label, classes=audit.classes).labels
+    labels = training.labels[chosen]
     unseen = risk[others, audit.predictions.labels[others]]
     return membership_auc(fitted[np.arange(len(labels)), labels], unseen)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fairrep.auditing.criteria import rates_of
+from fairrep.auditing.criteria import CRITERIA, rates_of
 from fairrep.report.wording import Figure
 
 Metrics = dict[str, Any]
@@ -84,23 +84,30 @@ def change(metrics: Metrics, grouping: dict[str, Any]) -> Change | None:
     return Change(grouping["name"], before, after_gap, False, worse)
 
 
+def widened(metrics: Metrics) -> list[tuple[str, Change]]:
+    """Criteria outside the budget whose gap clearly grew, each with its largest growth."""
+    found: list[tuple[str, Change]] = []
+    for criterion in CRITERIA:
+        if criterion in (metrics["budget"]["constraint"], "equalized_odds"):
+            continue  # equalized odds only repeats two of the others
+        judged = metrics | {"budget": {"constraint": criterion}}
+        changes = [change(judged, grouping) for grouping in metrics["groupings"]]
+        if worse := [each for each in changes if each and each.proven_worse and each.all_groups]:
+            found.append((criterion, max(worse, key=lambda each: each.after - each.before)))
+    return found
+
+
 def too_small(metrics: Metrics) -> list[str]:
-    """The finest groups whose own uncertainty exceeds the budget, or that cannot be shown."""
+    """The finest groups whose margin of error exceeds the budget or, if withheld, may do so."""
 
-    def uncertain(rate: Figure) -> bool:
-        if rate["value"] is None:
-            return not rate.get("withheld")
-        return (rate["high"] - rate["low"]) / 2 > metrics["budget"]["max_gap"]
+    def margin(group: dict[str, Any], rate: Figure) -> float:
+        if rate["value"] is not None:
+            return (rate["high"] - rate["low"]) / 2
+        return group["rows"] ** -0.5 if group["rows"] and rate.get("withheld") else 1.0
 
-    columns = budget_rates(metrics)
+    columns, max_gap = budget_rates(metrics), metrics["budget"]["max_gap"]
     groups = metrics["groupings"][-1]["groups"]
-    return [g["name"] for g in groups if any(uncertain(g["rates"][j]) for j in columns)]
-
-
-def partly_withheld(metrics: Metrics) -> list[str]:
-    columns = budget_rates(metrics)
-    groups = metrics["groupings"][-1]["groups"]
-    return [g["name"] for g in groups if any(g["rates"][j].get("withheld") for j in columns)]
+    return [g["name"] for g in groups if max(margin(g, g["rates"][j]) for j in columns) > max_gap]
 
 
 def with_any_rate(grouping: dict[str, Any], columns: list[int]) -> list[dict[str, Any]]:
@@ -110,9 +117,13 @@ def with_any_rate(grouping: dict[str, Any], columns: list[int]) -> list[dict[str
 
 
 def calibrated_groups(metrics: Metrics) -> list[dict[str, Any]]:
-    """The groups with a calibration curve: each attribute's, then the intersections."""
-    groups = [(each, group) for each in metrics["groupings"] for group in each["groups"]]
-    return [g | {"by": each["name"]} for each, g in groups if any(g["calibration"].values())]
+    """The groups worth a calibration chart: an intersection needs more than a single point."""
+    return [
+        group | {"by": grouping["name"]}
+        for grouping in metrics["groupings"]
+        for group in grouping["groups"]
+        if max(map(len, group["calibration"].values()), default=0) >= min(2, len(group["parts"]))
+    ]
 
 
 def _spread(rates: list[Figure]) -> float | None:

@@ -3,9 +3,8 @@
 from fairrep.report import comparison
 from fairrep.report.comparison import Metrics
 from fairrep.report.wording import (
-    OUTCOMES,
+    CRITERIA,
     OUTPUTS,
-    RATE_MEANINGS,
     at_least,
     at_most,
     interval_of,
@@ -14,13 +13,15 @@ from fairrep.report.wording import (
     percent,
     points,
     quoted,
+    rate_meaning,
     value_of,
 )
 
 # With fewer held-out people, two equal groups at a rate of one half cannot prove a gap under 0.1.
 _FEW_PEOPLE = 270
-USELESS_BOUND = 0.9
+_USELESS_BOUND = 0.9
 _NOTICEABLE = 0.005
+_ALONE = {"met": "it was met", "missed": "it was missed", "not_enough_data": "the data cannot tell"}
 
 
 def headline(metrics: Metrics) -> str:
@@ -38,13 +39,14 @@ def synthetic_notes(metrics: Metrics) -> list[str]:
     if not metrics["synthetic"]:
         return []
     notes = [note for note in metrics["data"]["notes"] if "synthetic" in note.lower()]
-    return notes or ["SYNTHETIC data: these figures say nothing about real people."]
+    if any("SYNTHETIC" in note for note in notes):
+        return notes
+    return ["SYNTHETIC data: these figures say nothing about real people.", *notes]
 
 
 def budget(metrics: Metrics) -> str:
     """What was asked of the model."""
-    target = "any one class" if metrics["positive"] is None else quoted(metrics["positive"])
-    rates = [RATE_MEANINGS[kind].format(target) for kind in comparison.budget_kinds(metrics)]
+    rates = [rate_meaning(kind, metrics["positive"]) for kind in comparison.budget_kinds(metrics)]
     return (
         f"The budget allows any two groups by {metrics['groupings'][-1]['name']} to differ by "
         f"{points(metrics['budget']['max_gap'])} in {', and in '.join(rates)}."
@@ -63,15 +65,8 @@ def warnings(metrics: Metrics) -> list[str]:
     if (people or rows or 0) < _FEW_PEOPLE and metrics["verdict"] != "met":
         size = f"{people:,} people" if people else f"{rows:,} records" if rows else "a handful"
         found.append(f"The test rests on {size}. So few people cannot show that a model is fair.")
-    for grouping in metrics["groupings"]:
-        change = comparison.change(metrics, grouping)
-        if change and change.after > change.before + _NOTICEABLE:
-            found.append(
-                f"Mitigation made things worse by {change.grouping}: the gap"
-                f"{'' if change.all_groups else ' among the groups shown'} grew from "
-                f"{100 * change.before:.1f} to {100 * change.after:.1f} points."
-                + ("" if change.proven_worse else " Chance alone could explain the difference.")
-            )
+    changes = filter(None, (comparison.change(metrics, each) for each in metrics["groupings"]))
+    found += filter(None, map(_worsening, changes))
     accuracy, guess = metrics["accuracy"]["value"], metrics["majority_share"]["value"]
     if None not in (accuracy, guess) and accuracy <= guess and not metrics["one_class"]:
         found.append("The model is no more accurate than always guessing the commonest class.")
@@ -79,6 +74,24 @@ def warnings(metrics: Metrics) -> list[str]:
     if membership and membership["low"] > 0.55:
         found.append("The model's scores help to tell who was in its training data.")
     return found
+
+
+def _worsening(change: comparison.Change) -> str | None:
+    if change.after <= change.before + _NOTICEABLE:
+        return None
+    doubt = "" if change.proven_worse else " Chance alone could explain it."
+    if change.all_groups:
+        return (
+            f"Mitigation made things worse by {change.grouping}: the gap {_moved(change)}.{doubt}"
+        )
+    return (
+        f"Mitigation may have made things worse by {change.grouping}: among the rates that can be "
+        f"shown, the gap {_moved(change)}. The full gap is withheld, and may have moved either way."
+    )
+
+
+def _moved(change: comparison.Change) -> str:
+    return f"went from {100 * change.before:.1f} to {100 * change.after:.1f} points"
 
 
 def was_it_met(metrics: Metrics) -> list[str]:
@@ -92,7 +105,7 @@ def was_it_met(metrics: Metrics) -> list[str]:
         sentences.append(f"The widest gap measured is {value_of(gap, 'pt')} points.")
     elif among := finest["gaps_among_shown"].get(metrics["budget"]["constraint"]):
         sentences.append(
-            f"Among the groups shown, the widest gap is {value_of(among, 'pt')} points."
+            f"Among the rates that can be shown, the widest gap is {value_of(among, 'pt')} points."
         )
     bounds = [f"at least {at_least(gap['low'])}"] if gap["low"] >= 0.001 else []
     bounds += [f"at most {at_most(gap['high'])}"] if gap["high"] < 1 else []
@@ -101,8 +114,9 @@ def was_it_met(metrics: Metrics) -> list[str]:
     if verdict["reason"] == "undefined":
         sentences.append("Some group has nobody on whom its rate could be measured.")
     if attributes := metrics["groupings"][:-1]:
-        each = [f"{one['name']}, {OUTCOMES[one['verdict']['outcome']]}" for one in attributes]
-        sentences.append(f"One attribute at a time: {'; '.join(each)}.")
+        sentences += [
+            f"By {each['name']} alone, {_ALONE[each['verdict']['outcome']]}." for each in attributes
+        ]
     return sentences
 
 
@@ -124,40 +138,39 @@ def cost(metrics: Metrics) -> list[str]:
         guess = value_of(metrics["majority_share"])
         sentences.append(f"Always guessing the commonest class gets {guess}.")
     changes = (comparison.change(metrics, each) for each in reversed(metrics["groupings"]))
-    if change := next(filter(None, changes), None):
-        sentences.append(
-            f"The gap by {change.grouping}{'' if change.all_groups else ', among those shown,'} "
-            f"went from {100 * change.before:.1f} to {100 * change.after:.1f} points."
-        )
+    if change := next((each for each in changes if each and each.all_groups), None):
+        sentences.append(f"The gap by {change.grouping} {_moved(change)}.")
+    for criterion, change in comparison.widened(metrics):
+        name = CRITERIA[criterion]
+        sentences.append(f"{name} got worse: its gap by {change.grouping} {_moved(change)}.")
     return sentences
 
 
 def leakage(metrics: Metrics) -> list[str]:
     if metrics["attacks"] is None:
         return ["This was not tested: only the model's predictions were audited."]
-    sentences = []
     attributes = [each["name"] for each in metrics["groupings"][:-1] or metrics["groupings"]]
-    for name in attributes:
-        attack, bound = metrics["attacks"]["code"][name], metrics["certificates"]["code"][name]
-        if attack is None:
-            sentences.append(f"There are too few people to test an attack on {name}.")
-            continue
-        limit = bound["balanced_accuracy"]
-        sentences.append(
-            f"From the released code, our best attacker guessed {name} "
-            f"{value_of(attack['balanced_accuracy'])} of the time (chance: "
-            f"{percent(attack['chance'])}), "
-            + (
-                f"and no attacker can pass {at_most(limit)}%."
-                if limit < USELESS_BOUND
-                else "but no useful limit can be certified."
-            )
-        )
+    attacks, bounds = metrics["attacks"]["code"], metrics["certificates"]["code"]
+    guesses = [
+        f"{name} {value_of(attack['balanced_accuracy'])} of the time "
+        f"(chance: {percent(attack['chance'])})"
+        for name in attributes
+        if (attack := attacks[name])
+    ]
+    sentences = [f"From the released code, the best attacker guessed {listing(guesses)}."]
+    if not guesses:
+        sentences = ["There are too few people to test an attack."]
+    limits = {name: bounds[name]["balanced_accuracy"] for name in attributes}
+    useful = [f"{at_most(top)}% for {name}" for name, top in limits.items() if top < _USELESS_BOUND]
+    if useful:
+        sentences.append(f"With 95% confidence, no attacker can exceed {listing(useful)}.")
+    if useless := [name for name, top in limits.items() if top >= _USELESS_BOUND]:
+        sentences.append(f"No useful limit can be certified for {listing(useless)}.")
     telling = [
         (attack["balanced_accuracy"]["value"] - attack["chance"], output, name)
-        for output, attacks in metrics["attacks"].items()
+        for output, results in metrics["attacks"].items()
         for name in attributes
-        if (attack := attacks[name]) and output not in ("code", "features")
+        if (attack := results[name]) and output not in ("code", "features")
         if attack["balanced_accuracy"]["low"] > attack["chance"] + 0.02
     ]
     if telling:
@@ -171,15 +184,15 @@ def leakage(metrics: Metrics) -> list[str]:
 
 
 def small_groups(metrics: Metrics) -> list[str]:
-    verdict = metrics["groupings"][-1]["verdict"]
-    small, unseen = comparison.too_small(metrics), comparison.partly_withheld(metrics)
+    finest = metrics["groupings"][-1]
+    verdict, small = finest["verdict"], comparison.too_small(metrics)
     sentences = []
-    if small:
-        names = listing([quoted(name) for name in small])
-        sentences.append(f"For {names}, the margin of error alone exceeds the budget.")
-    if unseen:
-        names = listing([quoted(name) for name in unseen])
-        sentences.append(f"Figures for {names} are withheld, to protect counts of under 11 people.")
+    if len(small) == len(finest["groups"]):
+        sentences.append("All of them.")
+    elif small:
+        sentences.append(f"{listing([quoted(name) for name in small])}.")
+    if comparison.budget_gap(metrics, finest).get("withheld"):
+        sentences.append("Some figures are withheld, to protect counts of under 11 people.")
     if verdict["outcome"] == "not_enough_data" and verdict["reason"] != "one_group":
         group = verdict["limiting_group"]
         sentences.append(
@@ -189,8 +202,8 @@ def small_groups(metrics: Metrics) -> list[str]:
         if needed:
             sentences.append(f"If the rates hold, roughly {needed:,} test records would settle it.")
         if if_equal and if_equal != needed:
-            sentences.append(f"Groups that are truly equal could pass with roughly {if_equal:,}.")
-    return sentences or ["None: every group is large enough to measure against this budget."]
+            sentences.append(f"Showing that equal groups are equal takes roughly {if_equal:,}.")
+    return sentences or ["None: every group's margin of error is within the budget."]
 
 
 def group_use(metrics: Metrics) -> list[str]:

@@ -9,7 +9,7 @@ from fairrep.experiments.withholding.metrics import FORMAT_VERSION
 from fairrep.report import charts, comparison, opening, wording
 
 
-def render(metrics: dict[str, Any]) -> str:
+def render(metrics: dict[str, Any], template: str = "page.html", **helpers: Any) -> str:
     """The report. It has no scripts and loads nothing, and every name in it is escaped."""
     if metrics.get("format_version") != FORMAT_VERSION:
         raise InputError(
@@ -20,10 +20,9 @@ def render(metrics: dict[str, Any]) -> str:
         loader=PackageLoader("fairrep.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(
-        say=wording, charts=charts, compare=comparison, opening=opening, zip=zip
+        say=wording, charts=charts, compare=comparison, opening=opening, zip=zip, **helpers
     )
-    return environment.get_template("page.html").render(m=metrics)
+    return environment.get_template(template).render(m=metrics)

@@ -1,11 +1,11 @@
 """Results for the console."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from fairrep.report import comparison, opening
 from fairrep.report.comparison import Metrics
-from fairrep.report.wording import CERTIFICATE_LIMITS, OUTCOMES, Figure, method_of
+from fairrep.report.wording import CERTIFICATE_LIMITS, OUTCOMES, Figure, at_most, method_of
 
 _WIDTH = 100
 
@@ -24,24 +24,25 @@ def summary_lines(metrics: Metrics) -> list[str]:
     return _wrapped(paragraphs)
 
 
-def comparison_table(results: Iterable[Metrics] | Mapping[str, Metrics]) -> str:
+def comparison_table(models: Sequence[Metrics]) -> str:
     """Several models on the same people, one line each, with a key below."""
-    models = list(results.values() if isinstance(results, Mapping) else results)
     first = models[0]
     name = first["groupings"][-1]["name"]
     rows = [["", "accuracy", "gap", "at most", "verdict", "latent", "code", "certified"]]
     rows += [_row(metrics, name) for metrics in models]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    chance = 1 / len(first["groupings"][-1]["groups"])
-    key = [
-        f"{opening.budget(first)} Guessing the commonest class has accuracy "
-        f"{_number(first['majority_share'])}.",
-        f"latent, code: balanced accuracy of the best attack on {name} (chance: {chance:.3f}). "
-        f"certified: the most that any attacker can reach from the code. {CERTIFICATE_LIMITS}",
-    ]
-    if any(row[2].endswith("*") for row in rows):
-        key.append("*: among the groups that can be shown.")
+    key = [opening.budget(first)]
+    if first["majority_share"]["value"] is not None:
+        key.append(f"Guessing the commonest class has accuracy {_number(first['majority_share'])}.")
+    if any(row[2].startswith(">=") for row in rows):
+        key.append(">=: the gap among the rates that can be shown. The full one may be far wider.")
+    attack = first["attacks"] and first["attacks"]["code"][name]
+    chance = f" (chance: {attack['chance']:.3f})" if attack else ""
+    key.append(
+        f"latent, code: balanced accuracy of the best attack on {name}{chance}. "
+        f"certified: the most that any attacker can reach from the code. {CERTIFICATE_LIMITS}"
+    )
     said = [(method_of(each), warning) for each in models for warning in opening.warnings(each)]
     for warning in dict.fromkeys(warning for _, warning in said):
         subjects = [method for method, each in said if each == warning]
@@ -60,8 +61,8 @@ def _row(metrics: Metrics, name: str) -> list[str]:
     return [
         method_of(metrics),
         _number(metrics["accuracy"]),
-        f"{_number(among)}*" if among else _number(gap),
-        "-" if gap["high"] is None else f"{gap['high'] + 0.000499:.3f}",  # rounded up
+        f">={_number(among)}" if among else _number(gap),
+        "-" if gap["high"] is None else f"{float(at_most(gap['high'])) / 100:.3f}",
         "one class only" if metrics["one_class"] else OUTCOMES[metrics["verdict"]],
         *(_number(attack["balanced_accuracy"]) if attack else "-" for attack in attacks),
         f"{certificate['balanced_accuracy']:.3f}" if certificate else "-",

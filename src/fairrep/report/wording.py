@@ -20,11 +20,18 @@ RATES = {
     "false_positive_rate": "False-positive rate",
     "error_rate": "Error rate",
 }
-RATE_MEANINGS = {
-    "selection_rate": "how often the prediction is {0}",
-    "true_positive_rate": "how often people who truly are {0} are predicted so",
-    "false_positive_rate": "how often people who are not {0} are wrongly predicted so",
-    "error_rate": "how often the prediction is wrong",
+# What a rate means for one named class, and for each of many.
+_MEANINGS = {
+    "selection_rate": ("how often the prediction is {}", "how often each class is predicted"),
+    "true_positive_rate": (
+        "how often people whose true outcome is {} are predicted to have it",
+        "how often the people of each class are predicted rightly",
+    ),
+    "false_positive_rate": (
+        "how often {} is predicted for people whose true outcome is different",
+        "how often each class is predicted for people who are not in it",
+    ),
+    "error_rate": ("how often the prediction is wrong",) * 2,
 }
 OUTPUTS = {
     "decision": "Decision",
@@ -118,5 +125,6 @@ def rate_title(rate: dict[str, Any]) -> str:
     return title if rate["class"] is None else f"{title} for {quoted(rate['class'])}"
 
 
-def rate_meaning(rate: dict[str, Any]) -> str:
-    return RATE_MEANINGS[rate["kind"]].format(quoted(rate["class"]))
+def rate_meaning(kind: str, of_class: str | None) -> str:
+    one, each = _MEANINGS[kind]
+    return each if of_class is None else one.format(quoted(of_class))

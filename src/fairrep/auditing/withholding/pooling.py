@@ -13,7 +13,7 @@ from fairrep.data.limits import MIN_SUBJECTS
 
 RARE = "(rare values)"
 OTHERS = "(others)"
-_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5)
+_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 
 
 def is_small(count: Any) -> Any:
@@ -38,7 +38,10 @@ def public_names(attribute: Grouping, subjects: np.ndarray) -> dict[str, str]:
     rare, name = is_small(people), RARE
     if is_small(count_people(subjects[rare[attribute.codes]])) and not rare.all():
         host = np.where(rare, np.inf, people).argmin()
-        rare[host], name = True, f"{attribute.labels[host]} + {RARE}"
+        rare[host] = True
+        # A name vouches for 11 people, which in a pool of 12 would leave exactly one for the rest.
+        if count_people(subjects[rare[attribute.codes]]) >= 2 * MIN_SUBJECTS - 1:
+            name = f"{attribute.labels[host]} + {RARE}"
     return {label: name if rare[g] else label for g, label in enumerate(attribute.labels)}
 
 

@@ -6,17 +6,22 @@ sums over the cells of the group x label x prediction table. Empty cells are tak
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from fairrep.auditing.audits import Audit
-from fairrep.auditing.withholding.pooling import is_small, people_by, pool_rare_values
+from fairrep.auditing.withholding.pooling import is_small, pool_rare_values
 from fairrep.auditing.withholding.subtraction import Sum, safe_to_show
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.values import categorize
 
-MAX_LISTED_CLASSES = 20
+MAX_LISTED_CLASSES = 12
+# Where there are small counts, each table shows about this many figures at most, to bound the time.
+_MAX_FIGURES = 3000
 _OVERALL = None  # the key of the table whose one group is everybody
 
 
@@ -37,7 +42,7 @@ class Disclosure:
     tables: dict[str, Shown]
 
 
-def disclose(exact: Audit, criterion: str) -> Disclosure:
+def disclose(exact: Audit, criterion: str, *, other_rates: bool = True) -> Disclosure:
     """Show as much as is safe: sizes first, then accuracy, the criterion's rates, and the rest.
 
     Sizes and label counts come before anything that depends on the model, so that the reports of
@@ -48,7 +53,13 @@ def disclose(exact: Audit, criterion: str) -> Disclosure:
     )
     classes = _listed_classes(audit, criterion)
     names = audit.rates.names
-    listed = [j for j, (_, k) in enumerate(names) if k is None or k in classes]
+    rank, _ = categorize(pd.Series(audit.classes))
+    listed = [
+        names.index((kind, k))
+        for kind in dict.fromkeys(kind for kind, _ in names)
+        for k in [None, *sorted(classes, key=lambda k: rank[k])]
+        if (kind, k) in names
+    ]
     cells = _Cells(audit, classes, listed)
     shown = {
         name: Shown(
@@ -64,13 +75,20 @@ def disclose(exact: Audit, criterion: str) -> Disclosure:
         for name in shown
         for g in ([0] if name is _OVERALL else np.argsort(-audit.tables[name].rows, kind="stable"))
     ]
+    secrets = cells.secrets()
+    most = _MAX_FIGURES // (len(classes) + len(listed)) if secrets else len(groups)
+    leading = [
+        group for _, table in groupby(groups, itemgetter(0)) for group in islice(table, most)
+    ]
     first = [j for j in audit.columns(criterion) if j in listed]
     queue: list[tuple[str, str | None, int, int]] = [("size", *group, 0) for group in groups]
-    queue += [("label", *group, k) for group in groups for k in classes]
-    queue += [("rate", _OVERALL, 0, *audit.columns("error_rate"))]
-    queue += [("rate", *group, j) for group in groups for j in first]
-    queue += [("rate", *group, j) for group in groups for j in listed if j not in first]
-    answers = safe_to_show((cells.revealed(*item) for item in queue), cells.secrets(), len(cells))
+    queue += [("label", *group, k) for group in leading for k in classes]
+    queue += [("rate", _OVERALL, 0, audit.columns("error_rate")[0])]
+    # Everybody's rates appear in no table, so they yield to the groups' that do.
+    queue += [("rate", *group, j) for group in [*leading[1:], leading[0]] for j in first]
+    if other_rates:
+        queue += [("rate", *group, j) for group in leading for j in listed if j not in first]
+    answers = safe_to_show((cells.revealed(*item) for item in queue), secrets, cells.rows)
     for (kind, name, g, column), safe in zip(queue, answers, strict=True):
         table = shown[name]
         if kind == "size":
@@ -79,11 +97,6 @@ def disclose(exact: Audit, criterion: str) -> Disclosure:
             (table.labels if kind == "label" else table.rates)[g, column] = safe & table.sizes[g]
     tables = {name: shown[name] for name in audit.groupings}
     return Disclosure(audit, listed, shown[_OVERALL], tables)
-
-
-def rare_classes(audit: Audit) -> np.ndarray:
-    """The classes that may not be named: under 11 people truly belong to them."""
-    return people_by(audit.predictions.labels, audit.subjects, len(audit.classes)) < MIN_SUBJECTS
 
 
 def _listed_classes(audit: Audit, criterion: str) -> list[int]:
@@ -106,8 +119,12 @@ class _Cells:
     def __init__(self, audit: Audit, classes: list[int], listed: list[int]) -> None:
         rows, n_classes = audit.predictions, len(audit.classes)
         finest = list(audit.groupings.values())[-1].codes
-        keys = (finest * n_classes + rows.labels) * n_classes + rows.decisions
+        # No figure tells unlisted classes apart, except by whether the prediction was right.
+        merged = np.where(np.isin(np.arange(n_classes), classes), np.arange(n_classes), n_classes)
+        parts = finest, merged[rows.labels], merged[rows.decisions], rows.labels == rows.decisions
+        keys = np.ravel_multi_index(parts, (finest.max() + 1, n_classes + 1, n_classes + 1, 2))
         _, example, cell = np.unique(keys, return_index=True, return_inverse=True)
+        self.rows = np.bincount(cell)
         labels, decisions = rows.labels[example], rows.decisions[example]
         self.members: dict[str | None, list[np.ndarray]] = {_OVERALL: [np.arange(len(example))]}
         for name, grouping in audit.groupings.items():
@@ -131,9 +148,6 @@ class _Cells:
         self.people = csr_array(
             (np.ones(len(pairs), dtype=np.float32), (pairs["cell"], pairs["subject"]))
         )
-
-    def __len__(self) -> int:
-        return self.people.shape[0]
 
     def revealed(self, figure: str, name: str | None, group: int, column: int) -> list[Sum]:
         cells = self.members[name][group]

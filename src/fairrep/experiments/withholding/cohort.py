@@ -8,10 +8,11 @@ from fairrep.experiments.findings import Findings
 
 
 def data_section(findings: Findings) -> dict[str, Any]:
-    provenance, subjects = findings.provenance, findings.audit.subjects
-    parts = {"test": subjects, "train": findings.training_subjects}
-    people = {name: count_people(ids) for name, ids in parts.items() if ids is not None}
-    rows = {name: len(ids) for name, ids in parts.items() if ids is not None}
+    provenance, parts = findings.provenance, {"test": findings.audit.subjects}
+    if findings.training:
+        parts["train"] = findings.training.subjects
+    people = {name: count_people(subjects) for name, subjects in parts.items()}
+    rows = {name: len(subjects) for name, subjects in parts.items()}
     public = {name: None if is_small(people[name]) else count for name, count in rows.items()}
 
     # The flow ends in the parts, so its steps must also keep their distance from those shown.

@@ -12,7 +12,7 @@ from fairrep.auditing.criteria import CRITERIA
 from fairrep.auditing.intervals import Estimate, ratio_of
 from fairrep.auditing.verdicts import Verdict
 from fairrep.auditing.withholding.pooling import blur, people_by
-from fairrep.auditing.withholding.tables import Disclosure, rare_classes
+from fairrep.auditing.withholding.tables import Disclosure
 from fairrep.data.groups import Grouping
 from fairrep.data.limits import MIN_SUBJECTS
 from fairrep.data.values import spelling
@@ -21,20 +21,22 @@ from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding.figures import shown_if, withheld
 from fairrep.experiments.withholding.performance import calibration_curves, comparable_gap
 
-RARE_CLASS = "(rare class"
 
-
-def class_names(audit: Audit) -> list[str]:
-    rare = rare_classes(audit)
+def class_names(findings: Findings) -> list[str]:
+    """A class is named only if 11 people or more truly belong to it, in training and test."""
+    audit, training = findings.audit, findings.training
+    people = people_by(audit.predictions.labels, audit.subjects, len(audit.classes))
+    if training:
+        people += people_by(training.labels, training.subjects, len(audit.classes))
+    rare = people < MIN_SUBJECTS
     return [
-        f"{RARE_CLASS} {number})" if hidden else spelling(value)
+        f"(rare class {number})" if hidden else spelling(value)
         for value, hidden, number in zip(audit.classes, rare, rare.cumsum(), strict=True)
     ]
 
 
-def rate_names(disclosure: Disclosure) -> list[dict[str, Any]]:
-    audit, classes = disclosure.audit, class_names(disclosure.audit)
-    names = [audit.rates.names[j] for j in disclosure.listed]
+def rate_names(disclosure: Disclosure, classes: list[str]) -> list[dict[str, Any]]:
+    names = [disclosure.audit.rates.names[j] for j in disclosure.listed]
     return [{"kind": kind, "class": None if k is None else classes[k]} for kind, k in names]
 
 
@@ -46,7 +48,9 @@ def grouping_sections(findings: Findings, disclosure: Disclosure) -> list[dict[s
         exact, reference = findings.audit, references[name]
         verdict = exact.verdict(findings.constraint, findings.max_gap, name)
         gaps = {each: _gap(findings, disclosure, name, each, verdict) for each in CRITERIA}
-        complete = {each: _is_complete(exact, disclosure, name, each) for each in CRITERIA}
+        complete: dict[str, bool] = {
+            each: _is_complete(exact, disclosure, name, each) for each in CRITERIA
+        }
         sections.append(
             {
                 "name": name,
@@ -145,7 +149,8 @@ def _verdict(findings: Findings, name: str, verdict: Verdict, complete: bool) ->
         if math.isnan(rows):
             return None
         if not complete:
-            return 10 ** math.ceil(math.log10(rows))
+            least = math.floor(math.log10(len(findings.audit.subjects))) + 1
+            return 10 ** max(least, round(math.log10(rows)))
         unit = 10 ** max(1, math.floor(math.log10(rows)) - 1)
         return math.ceil(rows / unit) * unit
 

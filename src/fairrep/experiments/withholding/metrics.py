@@ -7,9 +7,11 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairrep import __version__
 from fairrep.auditing.withholding.tables import disclose
+from fairrep.data.values import categorize
 from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding import fairness, performance, privacy
 from fairrep.experiments.withholding.cohort import data_section
@@ -27,7 +29,7 @@ def withhold(findings: Findings) -> dict[str, Any]:
     """
     disclosure = disclose(findings.audit, findings.constraint)
     groupings = fairness.grouping_sections(findings, disclosure)
-    reference, names = findings.reference, fairness.class_names(findings.audit)
+    reference, names = findings.reference, fairness.class_names(findings)
     libraries = ["numpy", "pandas"]
     if findings.model:
         libraries += ["torch", "scikit-learn", "catboost"]
@@ -38,10 +40,10 @@ def withhold(findings: Findings) -> dict[str, Any]:
         "budget": {"constraint": findings.constraint, "max_gap": findings.max_gap},
         **performance.headline(findings, disclosure),
         "target": findings.target,
-        "classes": sorted(names, key=lambda name: name.startswith(fairness.RARE_CLASS)),
+        "classes": categorize(pd.Series(names))[1],
         "positive": names[findings.audit.predictions.positive] if len(names) <= 2 else None,
         "one_class": findings.audit.one_class,
-        "rates": fairness.rate_names(disclosure),
+        "rates": fairness.rate_names(disclosure, names),
         "groupings": groupings,
         "trade_off": performance.trade_off(findings, disclosure),
         **privacy.sections(findings, disclosure),

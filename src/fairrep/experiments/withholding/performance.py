@@ -48,7 +48,7 @@ def calibration_curves(
         visible = shown.labels[:, rows.positive]
         if len(audit.classes) > 2:
             visible = shown.rates[:, audit.columns("error_rate")[0]]
-        predicted, happened = forecasts(scores, rows.labels, rows.positive)
+        predicted, happened = forecasts(scores, rows)
         for g in np.flatnonzero(visible):
             members = codes == g
             curve = calibration_curve(
@@ -66,7 +66,7 @@ def trade_off(findings: Findings, disclosure: Disclosure) -> dict[str, Any] | No
     if not findings.relaxed:
         return None
     steps = {
-        strength: disclose(audit, findings.constraint)
+        strength: disclose(audit, findings.constraint, other_rates=False)
         for strength, audit in findings.relaxed.items()
     } | {1.0: disclosure}
     for name in reversed(disclosure.tables):

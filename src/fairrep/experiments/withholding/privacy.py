@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from fairrep.auditing.withholding.pooling import count_people, is_small, pool_bins
 from fairrep.auditing.withholding.tables import Disclosure
@@ -29,7 +30,7 @@ def sections(findings: Findings, disclosure: Disclosure) -> dict[str, Any]:
         for output, results in leakage.attacks.items()
     }
     proxies: dict[str, Any] = {
-        name: [vars(p) | {"balanced_accuracy": rounded(p.balanced_accuracy, 2)} for p in found]
+        name: [vars(p) | {"balanced_accuracy": rounded(p.balanced_accuracy, 3)} for p in found]
         for name, found in leakage.proxies.items()
     }
     if findings.reference:
@@ -38,7 +39,7 @@ def sections(findings: Findings, disclosure: Disclosure) -> dict[str, Any]:
     return {
         "attacks": attacks,
         "certificates": _certificates(leakage, disclosure),
-        "membership_auc": leakage.membership and rounded(leakage.membership, 3),
+        "membership_auc": findings.membership_auc and rounded(findings.membership_auc, 3),
         "proxies": proxies,
     }
 
@@ -63,7 +64,9 @@ def _attack(attack: "Attack", disclosure: Disclosure, name: str, output: str) ->
         "chance": attack.chance,
         **figures,
         "left_out": attack.left_out,
-        "confidence": _confidence(attack) if is_attribute and output in _WITH_CONFIDENCE else {},
+        "confidence": confidence_histograms(scored)
+        if is_attribute and output in _WITH_CONFIDENCE
+        else {},
     }
 
 
@@ -71,10 +74,10 @@ def _largest_is_shown(disclosure: Disclosure, name: str) -> bool:
     return bool(disclosure.tables[name].sizes[disclosure.audit.tables[name].rows.argmax()])
 
 
-def _confidence(attack: "Attack") -> dict[str, list[dict[str, float]]]:
+def confidence_histograms(scored: pd.DataFrame) -> dict[str, list[dict[str, float]]]:
     """Each group's histogram, with a bin of under 11 people merged into its neighbours."""
     histograms = {}
-    for group, rows in attack.scored.groupby("group"):
+    for group, rows in scored.groupby("group"):
         bins = np.minimum(rows["confidence"].to_numpy() * _BINS, _BINS - 1).astype(int)
         people, first = rows["subject"].to_numpy(), int(bins.min())
         # Trim empty bins at each end, unless that would point at a few people there.
