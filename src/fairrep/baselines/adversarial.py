@@ -15,6 +15,8 @@ from fairrep.baselines.parts.torch_layers import perceptron
 from fairrep.errors import InputError, TrainingDiverged
 from fairrep.training.streams import Streams
 
+# An adversary that lags is fooled by a reversed bias, which is no fairer.
+_ADVERSARY_PACE = 5
 # Fairlearn has two adversaries. Equalized odds implies each of its two halves.
 _CONSTRAINTS = {
     "demographic_parity": "demographic_parity",
@@ -28,13 +30,15 @@ _CONSTRAINTS = {
 class Adversarial(NetworkBaseline):
     """A network whose output must not tell an adversary the group. It takes no budget."""
 
-    search: ClassVar[dict[str, list[Any]]] = {"adversary_weight": [0.3, 1.0, 3.0, 10.0]}
-    shortened: ClassVar[dict[str, Any]] = {"max_steps": 1_500, "learning_rate": 3e-3}
+    search: ClassVar[dict[str, list[Any]]] = {"adversary_weight": [1.0, 3.0, 10.0]}
+    shortened: ClassVar[dict[str, Any]] = {"max_steps": 1_500, "adversary_weight": 3.0}
     library = "fairlearn"
 
     constraint: Criterion = "demographic_parity"
     adversary_weight: float = 1.0  # Fairlearn's alpha
     epochs: int = 50
+    learning_rate: float = 0.01
+    one_cycle: bool = True  # at a constant rate, the game ends wherever its last swing left it
 
     def _learn(self, task: Task) -> None:
         from fairlearn.adversarial import AdversarialFairnessClassifier
@@ -49,10 +53,8 @@ class Adversarial(NetworkBaseline):
         n_outputs = 1 if task.n_classes == 2 else task.n_classes
         n_seen = n_outputs * (2 if constraint == "equalized_odds" else 1)
         adversary = _network(n_seen, 16, task.n_groups, streams)
-        optimizers = [
-            torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
-            for network in (predictor, adversary)
-        ]
+        rates = {predictor: schedule.rate_at(0), adversary: _ADVERSARY_PACE * self.learning_rate}
+        optimizers = [torch.optim.Adam(n.parameters(), r, fused=True) for n, r in rates.items()]
         model = AdversarialFairnessClassifier(
             backend="torch",
             predictor_model=predictor,

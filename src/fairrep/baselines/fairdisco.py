@@ -32,14 +32,14 @@ class FairDisCo(NetworkBaseline):
     The code is always sampled. Its mean would reveal the group.
     """
 
-    search: ClassVar[dict[str, list[Any]]] = {"independence_weight": [1e5, 1e6, 1e7]}
+    search: ClassVar[dict[str, list[Any]]] = {"independence_weight": [1e4, 1e5, 1e6]}
     shortened: ClassVar[dict[str, Any]] = {
         "epochs": 150,
         "max_steps": 1_000,
         "batch_size": 192,
         "learning_rate": 0.01,
         "one_cycle": True,
-        "independence_weight": 1e6,
+        "independence_weight": 1e5,  # the penalty of a small batch is biased upwards
         "classifier": "network",
         "image_size": 16,
     }

@@ -29,6 +29,7 @@ class FairDP(Baseline):
     """
 
     search: ClassVar[dict[str, list[Any]]] = {"epsilon": [0.1, 0.5, 2.0]}
+    shortened: ClassVar[dict[str, Any]] = {"rounds": 30}
     library = "opacus"
 
     epsilon: float = 1.0

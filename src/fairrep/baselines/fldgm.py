@@ -28,9 +28,10 @@ class FLDGM(FairDisCo):
     """
 
     shortened: ClassVar[dict[str, Any]] = FairDisCo.shortened | {
+        "generator": "diffusion",  # in so few steps, the GANs do not converge
         "generator_steps": 300,
         "generator_rate": 2e-3,
-        "sampling_steps": 10,
+        "sampling_steps": 6,
     }
 
     generator: str = "least_squares"

@@ -80,10 +80,10 @@ def _squares(layers: Sequence[Any]) -> Tensor:
 class FSNS(NetworkBaseline):
     """A representation with even margins, on which an adversary should be left undecided."""
 
-    search: ClassVar[dict[str, list[Any]]] = {"confusion_weight": [1.0, 10.0, 30.0, 100.0]}
+    search: ClassVar[dict[str, list[Any]]] = {"confusion_weight": [1.0, 100.0, 1_000.0]}
     shortened: ClassVar[dict[str, Any]] = {
         "epochs": 50,
-        "max_steps": 1_500,
+        "max_steps": 1_000,
         "learning_rate": 3e-3,
         "one_cycle": True,
     }

@@ -1,7 +1,7 @@
 """TabFairGAN (Rajabi and Garibay, 2022)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -61,13 +61,14 @@ class TabFairGAN(NetworkBaseline):
     A step is one of the critic's. The last `fair_share` of the steps add the fairness loss.
     """
 
-    search: ClassVar[dict[str, list[Any]]] = {"fairness_weight": [0.5, 5.0, 50.0]}
+    search: ClassVar[dict[str, list[Any]]] = {"fairness_weight": [3.0, 10.0, 30.0]}
     shortened: ClassVar[dict[str, Any]] = {
         "epochs": 100,
         "max_steps": 1_000,
         "batch_size": 128,
         "critic_steps": 2,
         "learning_rate": 3e-3,
+        "fairness_weight": 10.0,  # it has far fewer steps in which to act
         "classifier": "network",
     }
 
@@ -112,23 +113,23 @@ class TabFairGAN(NetworkBaseline):
         generator = _Generator(self.columns_.n_numbers, self.columns_.sizes + tail, streams)
         layers = MLP([generator.width] * 3, streams, leaky_relu)
         game = Game(lambda x: leaky_relu(layers(x)).mean(2), streams)
-        critic, artist = Player(layers, self.learning_rate), Player(generator, self.learning_rate)
+        critic, artist = Player(layers, schedule), Player(generator, schedule)
         fair_from = round(schedule.steps * (1 - self.fair_share))
         indexes = batches(len(task), schedule.batch_size, streams)
         for step, index in zip(range(schedule.steps), indexes, strict=False):
             if step == fair_from:
-                artist = Player(generator, self.learning_rate / 2)
+                artist = Player(generator, replace(schedule, learning_rate=self.learning_rate / 2))
             generator_moves = (step + 1) % self.critic_steps == 0
             with torch.set_grad_enabled(generator_moves):
                 fake = generator(schedule.batch_size, streams)
-            critic.descend(game.critic_loss(rows.take(index), fake.detach()))
+            critic.descend(game.critic_loss(rows.take(index), fake.detach()), step)
             if generator_moves:
                 loss = -game.critic(fake).mean()
                 if step >= fair_from:
                     # The authors' code divides a mean by a sum: its lambda is per row of 256.
                     gap = label_gap(*fake[0, :, -sum(tail) :].split(tail, 1), lean)
                     loss = loss + self.fairness_weight / 256 * gap
-                artist.descend(loss)
+                artist.descend(loss, step)
         return generator.requires_grad_(False)
 
     def _probabilities(self, people: People) -> np.ndarray:

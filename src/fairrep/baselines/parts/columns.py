@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairrep.data.encoding import TableEncoding
 
-_MAX_TREE_CATEGORIES = 255  # scikit-learn's limit
+_MAX_TREE_VALUES = 255  # scikit-learn's limit on bins and on categories
 
 
 class Columns:
@@ -19,9 +19,11 @@ class Columns:
         self._flagged = [i for i, column in enumerate(encoding.numbers) if column.has_blanks]
         # Each category column has one more code, for rare and unseen values.
         self.sizes = [len(c.categories) + 1 for c in encoding.categories] + [2] * len(self._flagged)
+        numbers, all_codes = self.read(training)
+        self._edges = [_bin_edges(column) for column in numbers.T]
         self._ranks = [
             np.argsort(np.argsort(-np.bincount(codes, minlength=size), kind="stable"))
-            for codes, size in zip(self.read(training)[1].T, self.sizes, strict=True)
+            for codes, size in zip(all_codes.T, self.sizes, strict=True)
         ]
 
     def read(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -35,10 +37,21 @@ class Columns:
         return numbers.clip(0, 1), codes.astype(int)
 
     def for_trees(self, table: pd.DataFrame) -> np.ndarray:
-        """Numbers, then codes. Categories past the commonest 254 share a code."""
+        """Numbers as bins, then codes. Categories past the commonest 254 share a code.
+
+        scikit-learn would bin again in every fit, which is very slow with weighted rows.
+        """
         numbers, codes = self.read(table)
+        bins = [e.searchsorted(column) for e, column in zip(self._edges, numbers.T, strict=True)]
         ranks = [rank[column] for rank, column in zip(self._ranks, codes.T, strict=True)]
-        return np.column_stack([numbers, *np.minimum(ranks, _MAX_TREE_CATEGORIES - 1)])
+        return np.column_stack([*bins, *ranks]).clip(max=_MAX_TREE_VALUES - 1).astype(float)
+
+
+def _bin_edges(column: np.ndarray) -> np.ndarray:
+    distinct = np.unique(column)
+    if len(distinct) <= _MAX_TREE_VALUES:
+        return (distinct[:-1] + distinct[1:]) / 2
+    return np.unique(np.quantile(column, np.arange(1, _MAX_TREE_VALUES) / _MAX_TREE_VALUES))
 
 
 def one_hot(codes: np.ndarray, sizes: Sequence[int]) -> np.ndarray:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from fairrep.errors import TrainingDiverged
+from fairrep.training.schedule import Schedule
 from fairrep.training.streams import Streams
 
 _GRADIENT_PENALTY = 10
@@ -19,15 +20,16 @@ Critic = Callable[[Tensor], Tensor]
 class Player:
     """A network's own Adam, with the low momentum that adversarial training needs."""
 
-    def __init__(self, network: nn.Module, learning_rate: float) -> None:
-        self._weights = list(network.parameters())
-        self._adam = torch.optim.Adam(self._weights, learning_rate, (0.5, 0.999), fused=True)
+    def __init__(self, network: nn.Module, schedule: Schedule) -> None:
+        self._weights, self._schedule = list(network.parameters()), schedule
+        self._adam = torch.optim.Adam(self._weights, betas=(0.5, 0.999), fused=True)
 
-    def descend(self, loss: Tensor) -> None:
+    def descend(self, loss: Tensor, step: int) -> None:
         if not loss.isfinite():
             raise TrainingDiverged("Training diverged. Lower the learning rate or the weights.")
         self._adam.zero_grad()
         loss.backward(inputs=self._weights)
+        self._adam.param_groups[0]["lr"] = self._schedule.rate_at(step)
         self._adam.step()
 
 

@@ -42,7 +42,7 @@ def gan_codes(
     generator = MLP((_NOISE + n_classes, 128, 256, 128, 64, width), streams, _normalised)
     layers = MLP((width + n_classes, 128, 64, 32, 1), streams, _normalised)
     game = Game(lambda x: layers(x)[..., 0], streams, wasserstein)
-    critic, artist = (Player(network, schedule.learning_rate) for network in (layers, generator))
+    critic, artist = (Player(network, schedule) for network in (layers, generator))
 
     def generate(labels: Tensor) -> Tensor:
         # Scaled, or a few indicators would be lost among the noise.
@@ -56,9 +56,9 @@ def gan_codes(
         generator_moves = not wasserstein or step % 5 == 4
         with torch.set_grad_enabled(generator_moves):
             fake = torch.cat([generate(labels), labels], 2)
-        critic.descend(game.critic_loss(real, fake.detach()))
+        critic.descend(game.critic_loss(real, fake.detach()), step)
         if generator_moves:
-            artist.descend(game.generator_loss(real, fake))
+            artist.descend(game.generator_loss(real, fake), step)
     with torch.no_grad():
         return torch.cat([generate(labels)[0] for labels in _parts(data)]).numpy()
 
