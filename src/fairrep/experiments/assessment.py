@@ -127,7 +127,7 @@ def _describe(model: Any) -> dict[str, Any]:
     settings = {
         name: value if isinstance(value, str | int | float | None) else str(value)
         for name, value in model.get_params().items()
-        if name not in ("positive", "verbose")
+        if name not in ("positive", "verbose", "checkpoint_dir")
     }
     history = {}
     for name, values in model.history_.items():
@@ -137,6 +137,7 @@ def _describe(model: Any) -> dict[str, Any]:
         "method": model.method_name,
         "needs_groups": model.needs_groups_,
         "features": list(model.feature_kinds_),
+        "image_size": getattr(model, "image_size_", None),
         "settings": settings,
         "history": history,
     }

@@ -14,6 +14,8 @@ from fairrep.auditing.proxies import proxies
 from fairrep.auditing.releases import cells_of, one_row_each
 from fairrep.auditing.withholding.pooling import pool_rare_values
 from fairrep.data.cohort import Cohort
+from fairrep.data.images.store import Images
+from fairrep.data.images.summaries import thumbnails
 from fairrep.data.limits import MIN_SUBJECTS
 from fairrep.experiments.findings import Leakage, Training
 
@@ -23,7 +25,7 @@ _MAX_MEMBERS = 10_000
 
 
 def measure_leakage(
-    outputs: Any, audit: Audit, features: pd.DataFrame | None, seed: int
+    outputs: Any, audit: Audit, features: pd.DataFrame | Images | None, seed: int
 ) -> Leakage:
     """With `features`, also what they tell by themselves, which is the same for every model."""
     subjects = audit.subjects
@@ -37,7 +39,9 @@ def measure_leakage(
         twin = next((other for other in attacks if releases[other].equals(release)), None)
         attacks[name] = attacks[twin] if twin else attack_table(release, groupings, subjects, seed)
     found = {}
-    if features is not None:
+    if isinstance(features, Images):  # no one pixel is worth naming as a proxy
+        attacks["features"] = attack_table(thumbnails(features), groupings, subjects, seed)
+    elif features is not None:
         attacks["features"] = attack_table(features, groupings, subjects, seed)
         found = {
             name: proxies(features, groupings[name], subjects, seed)

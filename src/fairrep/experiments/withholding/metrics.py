@@ -14,11 +14,21 @@ from fairrep.auditing.withholding.tables import disclose
 from fairrep.data.values import categorize
 from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding import fairness, performance, privacy
+from fairrep.experiments.withholding.classes import class_errors
 from fairrep.experiments.withholding.cohort import data_section
 
 FORMAT_VERSION = 1
 _DIGITS = 6
-_BEFORE = ("verdict", "accuracy", "balanced_accuracy", "auc", "rates", "groupings", "attacks")
+_BEFORE = (
+    "verdict",
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "class_errors",
+    "rates",
+    "groupings",
+    "attacks",
+)
 
 
 def withhold(findings: Findings) -> dict[str, Any]:
@@ -43,6 +53,7 @@ def withhold(findings: Findings) -> dict[str, Any]:
         "classes": categorize(pd.Series(names))[1],
         "positive": names[findings.audit.predictions.positive] if len(names) <= 2 else None,
         "one_class": findings.audit.one_class,
+        "class_errors": class_errors(disclosure, names),
         "rates": fairness.rate_names(disclosure, names),
         "groupings": groupings,
         "trade_off": performance.trade_off(findings, disclosure),
