@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairrep import InputError, audit
+from fairrep.auditing import disparities
+from fairrep.auditing.intervals import Shares, difference_limit
+
+
+def selected(rates, size):
+    """An audit of groups that are selected at exactly these rates."""
+    guess = np.concatenate([np.arange(size) < rate * size for rate in rates])
+    groups = np.repeat(np.arange(len(rates)), size)
+    return audit(np.arange(len(guess)) % 2, guess, sensitive_features=groups)
+
+
+def draws(rates, sizes, count=1000):
+    rng, sizes = np.random.default_rng(0), np.array(sizes)[:, None]
+    for _ in range(count):
+        yield Shares(rng.binomial(sizes, np.array(rates)[:, None]) / sizes, sizes.astype(float))
+
+
+def test_newcombes_worked_example():
+    # Newcombe (1998), Statistics in Medicine 17: 56/70 - 48/80 lies from 0.0524 to 0.3339.
+    a, b = Shares(np.array(0.8), np.array(70)), Shares(np.array(0.6), np.array(80))
+    assert difference_limit(a, b, 0.025) == pytest.approx(0.3339, abs=1e-4)
+    assert -difference_limit(b, a, 0.025) == pytest.approx(0.0524, abs=1e-4)
+
+
+def test_sixteen_random_groups_rarely_show_a_disparity():
+    rng = np.random.default_rng(0)
+    y, guess = rng.integers(2, size=(2, 3000))
+    results = [
+        audit(y, guess, sensitive_features=rng.integers([2, 8], size=(3000, 2))) for _ in range(200)
+    ]
+    assert np.mean([result.gap().low > 0 for result in results]) <= 0.05
+    assert np.mean([result.ratio().high < 1 for result in results]) <= 0.05
+    assert np.mean([result.gap().value > 0.05 for result in results]) > 0.95  # a naive rule would
+
+
+@pytest.mark.parametrize(
+    ("rates", "sizes"),
+    [
+        ([0.2, 0.25], [3000, 700]),
+        ([0.3] * 8 + [0.35] * 8, [2000] * 16),
+        ([0.02, 0.07, 0.04], [150, 4000, 60]),
+    ],
+)
+def test_each_end_of_an_interval_holds_95_times_in_100(rates, sizes):
+    samples = list(draws(rates, sizes, 600))
+    for measure, truth in [(disparities.gap, 0.05), (disparities.ratio, min(rates) / max(rates))]:
+        found = [measure(sample) for sample in samples]
+        # 0.07 is 5% and two standard errors of this simulation.
+        assert np.mean([each.high < truth for each in found]) <= 0.07
+        assert np.mean([each.low > truth for each in found]) <= 0.07
+
+
+@pytest.mark.parametrize(
+    ("rates", "size", "outcome"),
+    [
+        ([0.3, 0.31], 10_000, "met"),
+        ([0.3, 0.4], 10_000, "missed"),
+        ([0.3, 0.3], 100, "not_enough_data"),
+    ],
+)
+def test_the_verdict_follows_the_interval(rates, size, outcome):
+    result = selected(rates, size)
+    verdict = result.verdict(max_gap=0.05)
+    assert verdict.outcome == outcome
+    assert verdict.gap == result.gap()
+    assert (verdict.gap.high <= 0.05, verdict.gap.low > 0.05) == (
+        outcome == "met",
+        outcome == "missed",
+    )
+
+
+@pytest.mark.parametrize(("rates", "outcome"), [([0.3, 0.32], "met"), ([0.3, 0.38], "missed")])
+def test_the_rows_needed_settle_it_and_fewer_do_not(rates, outcome):
+    size = int(selected(rates, 100).verdict().rows_needed / 2)
+    assert selected(rates, int(round(size * 1.1, -2))).verdict().outcome == outcome
+    assert selected(rates, int(round(size * 0.8, -2))).verdict().outcome == "not_enough_data"
+
+
+def test_the_small_group_limits_the_verdict():
+    groups = np.repeat(["large", "small", "vast"], [5000, 40, 9000])
+    alternating = np.arange(len(groups)) % 2
+    result = audit(alternating, alternating, sensitive_features=groups)
+    assert result.verdict().limiting_group == "small"
+
+
+def test_a_miss_by_one_attribute_is_a_miss_for_the_intersections():
+    rows = np.arange(4000)
+    groups = pd.DataFrame({"sex": rows // 2000, "site": rows // 20 % 100})
+    guess = rows % 20 < np.where(groups["sex"] == 0, 8, 12)
+    result = audit(rows % 2, guess, sensitive_features=groups)
+    assert result.verdict(attribute="sex").outcome == result.verdict().outcome == "missed"
+    assert result.verdict(attribute="site").outcome == "not_enough_data"
+
+
+def test_one_class_is_called_that_and_is_never_met():
+    result = selected([0, 0], 5000)
+    assert result.one_class
+    assert (result.verdict().outcome, result.verdict().reason) == ("missed", "one_class")
+    assert np.isnan(result.ratio().value)
+
+
+def test_one_group_is_never_met():
+    verdict = selected([0.3], 50_000).verdict(max_gap=1)
+    assert (verdict.outcome, verdict.reason) == ("not_enough_data", "one_group")
+
+
+def test_a_budget_in_percent_is_refused():
+    with pytest.raises(InputError, match="from 0 to 1"):
+        selected([0.3, 0.4], 100).verdict(max_gap=5)
