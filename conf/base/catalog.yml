@@ -81,3 +81,55 @@ pfa.report:
   type: fairrep.pipelines.datasets.ReportDataset
   path: ${globals:data_dir}/08_reporting/${environment:}/pfa/report.html
   metadata: *reporting
+
+# Finished trials of the experiments, so that a run which is killed resumes. Safe to delete.
+finished_trials:
+  type: fairrep.pipelines.experimenting.datasets.TrialsDataset
+  path: ${globals:data_dir}/07_model_output/${environment:}/trials
+  metadata: *models
+
+compare.metrics:
+  type: fairrep.pipelines.datasets.MetricsDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/compare/metrics.json
+  metadata: *metrics
+
+compare.report:
+  type: fairrep.pipelines.datasets.ReportDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/compare/report.html
+  metadata: *reporting
+
+tune.metrics:
+  type: fairrep.pipelines.datasets.MetricsDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/tune/metrics.json
+  metadata: *metrics
+
+tune.report:
+  type: fairrep.pipelines.datasets.ReportDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/tune/report.html
+  metadata: *reporting
+
+tune.parameters:
+  type: fairrep.pipelines.experimenting.datasets.RunOptionsDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/tune/parameters.yml
+  environment: ${environment:}
+  metadata: *reporting
+
+ablate.metrics:
+  type: fairrep.pipelines.datasets.MetricsDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/ablate/metrics.json
+  metadata: *metrics
+
+ablate.report:
+  type: fairrep.pipelines.datasets.ReportDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/ablate/report.html
+  metadata: *reporting
+
+robustness.metrics:
+  type: fairrep.pipelines.datasets.MetricsDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/robustness/metrics.json
+  metadata: *metrics
+
+robustness.report:
+  type: fairrep.pipelines.datasets.ReportDataset
+  path: ${globals:data_dir}/08_reporting/${environment:}/robustness/report.html
+  metadata: *reporting

@@ -11,6 +11,7 @@ from kedro.pipeline.node import Node
 
 from fairrep.pipelines.config import ConfigLoader
 from fairrep.pipelines.drafts import drafting
+from fairrep.pipelines.experimenting import EXPERIMENTS
 from fairrep.pipelines.modelling.pipeline import TRAINERS
 from fairrep.pipelines.results import Results
 from fairrep.tracking.errors import TrackingFailed
@@ -43,7 +44,7 @@ class RunHooks:
             self._recorder.check()
             self._reservation = stack.pop_all()
         prefixes = {name.partition(".")[0] for name in pipeline.all_outputs()}
-        self._unfinished = [method for method in TRAINERS if method in prefixes] or ["ingest"]
+        self._unfinished = [n for n in (*TRAINERS, *EXPERIMENTS) if n in prefixes] or ["ingest"]
 
     @hook_impl
     def before_node_run(self, node: Node) -> None:

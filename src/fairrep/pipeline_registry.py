@@ -2,6 +2,8 @@
 
 from kedro.pipeline import Pipeline
 
+from fairrep.pipelines.experimenting import EXPERIMENTS
+from fairrep.pipelines.experimenting import pipeline as experimenting
 from fairrep.pipelines.ingest import pipeline as ingestion
 from fairrep.pipelines.modelling import pipeline as modelling
 
@@ -11,4 +13,5 @@ def register_pipelines() -> dict[str, Pipeline]:
     before = ingest + modelling.create_pipeline("plain")
     difffair = before + modelling.create_pipeline("difffair")
     pfa = before + modelling.create_pipeline("pfa")
-    return {"__default__": difffair + pfa, "ingest": ingest, "difffair": difffair, "pfa": pfa}
+    main = {"__default__": difffair + pfa, "ingest": ingest, "difffair": difffair, "pfa": pfa}
+    return main | {name: ingest + experimenting.create_pipeline(name) for name in EXPERIMENTS}

@@ -3,19 +3,18 @@
 import difflib
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from fairrep.auditing.criteria import Criterion
 from fairrep.errors import InputError
+from fairrep.pipelines.experimenting.parameters import (
+    CompareParameters,
+    SweepParameters,
+    TrialParameters,
+    TuneParameters,
+)
+from fairrep.pipelines.sections import Count, Section, Weight
 from fairrep.pipelines.sources import source_named
-
-Count = Annotated[int, Field(ge=1, strict=True)]
-Weight = Annotated[float, Field(ge=0)]
-
-
-class Section(BaseModel):
-    # YAML reads a folder or group called 2024 as a number.
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class SplitParameters(Section):
@@ -72,6 +71,11 @@ class Parameters(Section):
     difffair: DiffFairParameters
     pfa: PFAParameters
     report: ReportParameters
+    trials: TrialParameters
+    compare: CompareParameters
+    tune: TuneParameters
+    ablate: SweepParameters
+    robustness: SweepParameters
 
 
 def checked(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -21,11 +21,17 @@ class Results:
 
     def summary(self) -> str:
         """The methods side by side and where their reports are, or else what was written."""
+        from fairrep.report.experiments.markdown import markdown
         from fairrep.report.summary import comparison_table
 
         methods = self.by_method()
         metrics = [parts["metrics"].load() for parts in methods.values() if "metrics" in parts]
-        lines = ["", comparison_table(metrics), ""] if metrics else self._cohort_notes()
+        models = [each for each in metrics if "experiment" not in each]
+        tables = [comparison_table(models)] if models else []
+        tables += [markdown(each) for each in metrics if "experiment" in each]
+        lines = ["", "\n\n".join(tables), ""] if tables else self._cohort_notes()
+        if tuned := self.datasets.get("tune.parameters"):
+            lines.append(f"Train the winners: kedro run --config {_shortened(tuned.path)}")
         reports = [
             parts["report"]
             for name, parts in methods.items()

@@ -12,9 +12,11 @@ from mlflow.entities import Metric
 
 import fairrep
 from fairrep.experiments.flattening import flatten
+from fairrep.pipelines.experimenting import EXPERIMENTS
 from fairrep.pipelines.results import Results
 from fairrep.tracking.packaging import log_model
 from fairrep.tracking.store import tracking
+from fairrep.tracking.trials import log_trials
 
 
 def _now() -> int:
@@ -42,7 +44,11 @@ class Recorder:
             with self._run(method) as run_id:
                 if "model" in parts:
                     _log_training(run_id, parts["model"].load(), parts["model"].path)
-                if "metrics" in parts:
+                if "metrics" in parts and method in EXPERIMENTS:
+                    metrics = parts["metrics"].load()
+                    _log_data(metrics["data"]["fingerprints"], metrics["synthetic"])
+                    log_trials(metrics, mlflow.get_run(run_id), self.tags)
+                elif "metrics" in parts:
                     _log_metrics(parts["metrics"].load())
                 for part in parts.keys() - {"model"}:
                     mlflow.log_artifact(str(parts[part].path))
@@ -65,7 +71,7 @@ class Recorder:
             mlflow.start_run(run.info.run_id, nested=mlflow.active_run() is not None)
             outcome = "FAILED"
             try:
-                mlflow.log_params(dict(_leaves(self.parameters)))
+                mlflow.log_params(dict(_leaves(_read_by(name, self.parameters))))
                 yield run.info.run_id
                 outcome = status
             finally:
@@ -100,6 +106,13 @@ def _log_training(run_id: str, model: Any, folder: Path) -> None:
         for step, value in zip(history["step"], values, strict=True)
     ]
     mlflow.MlflowClient().log_batch(run_id, metrics=points)
+
+
+def _read_by(name: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters, less the blocks that only other experiments read."""
+    own = {name, "trials"} if name in EXPERIMENTS else set()
+    others = {*EXPERIMENTS, "trials"} - own
+    return {key: value for key, value in parameters.items() if key not in others}
 
 
 def _leaves(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

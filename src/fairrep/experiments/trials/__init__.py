@@ -1,0 +1,1 @@
+"""The unit of every experiment: one model, trained on some rows and measured on others."""

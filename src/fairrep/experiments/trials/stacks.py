@@ -1,0 +1,87 @@
+"""Training and measuring a few trials together. This is what a worker does."""
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from fairrep.errors import InputError, TrainingDiverged
+from fairrep.estimators.fitting import fit_stacked
+from fairrep.experiments.trials.catalogue import OURS, accepted, estimator_type
+from fairrep.experiments.trials.measures import measure
+from fairrep.experiments.trials.rows import balanced, with_label_noise
+from fairrep.experiments.trials.trial import Outcome, Setup, Trial
+
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def stacks_of(trials: Sequence[Trial], size: int) -> list[list[Trial]]:
+    """Our own methods' trials in stacks of up to `size`, and every baseline's alone."""
+    alike: dict[object, list[Trial]] = {}
+    for i, trial in enumerate(trials):
+        shared = sorted(
+            s for s in trial.settings.items() if not s[0].endswith(("_weight", "max_gap"))
+        )
+        kind = repr((trial.method, shared, trial.label_noise, trial.balance))
+        alike.setdefault(kind if trial.method in OURS else i, []).append(trial)
+    return [each[i : i + size] for each in alike.values() for i in range(0, len(each), size)]
+
+
+def run_stack(stack: Sequence[Trial], setup: Setup) -> list[Outcome]:
+    """A trial that fails says why, and takes no other with it."""
+    try:
+        with _reproducibly():
+            return _fit_and_measure(stack, setup)
+    except Exception as error:
+        if len(stack) > 1:
+            return [run_stack([trial], setup)[0] for trial in stack]
+        # Only the type of an unforeseen error: its text may quote a row.
+        foreseen = isinstance(error, InputError | TrainingDiverged)
+        return [Outcome(stack[0], error=str(error) if foreseen else type(error).__name__)]
+
+
+def _fit_and_measure(stack: Sequence[Trial], setup: Setup) -> list[Outcome]:
+    first, train = stack[0], setup.train
+    if first.balance:
+        train = balanced(train, setup.seed)
+    if first.label_noise:
+        train = with_label_noise(train, first.label_noise, setup.seed)
+    common = accepted(first.method, {"positive": train.positive, "verbose": False})
+    kind = estimator_type(first.method)
+    models = [kind(**trial.settings | common, random_state=trial.seed) for trial in stack]
+    people = {"sensitive_features": train.sensitive, "subjects": train.subjects}
+    started = time.perf_counter()
+    if first.method in OURS:
+        fit_stacked(models, train.features, train.label, **people)
+    else:
+        models[0].fit(train.features, train.label, **people)
+    seconds = (time.perf_counter() - started) / len(stack)
+
+    outcomes = []
+    for model, trial in zip(models, stack, strict=True):
+        found = measure(model, trial, setup)
+        found["figures"]["seconds"] = {"value": seconds, "low": None, "high": None}
+        history = model.history_ if trial.method in OURS else {}
+        found["losses"] = {term: values[-1] for term, values in history.items() if term != "step"}
+        outcomes.append(Outcome(trial, found))
+    return outcomes
+
+
+@contextmanager
+def _reproducibly() -> Iterator[None]:
+    """One thread, so that sums are rounded alike wherever a trial runs.
+
+    Thread counts and libraries' seeds belong to the process, so a worker's threads take turns.
+    Warnings are dropped: they can hold exact counts, and the figures say what they would.
+    """
+    with _ONE_AT_A_TIME, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""Searches over loss weights, on validation rows."""
