@@ -95,7 +95,8 @@ def test_categories_keep_their_text(texts):
 def test_one_category_has_one_spelling():
     assert read(["2", "2.0", " 2", "2,0"], "category").tolist() == ["2"] * 4
     assert read([2.0, 1e15], "category").tolist() == ["2", "1000000000000000"]
-    assert read(["male", "Male ", "Male", "MALE"]).tolist() == ["Male"] * 4
+    assert read(["male", "Male ", "Male", "MALE."]).tolist() == ["Male"] * 4
+    assert read(["M", "M\0", "\N{FULLWIDTH LATIN CAPITAL LETTER M}"]).tolist() == ["M"] * 3
     assert read(["Zo\u00eb", "Zoe\u0308"]).nunique() == 1
     assert read(["250.10", "250.1"], "category").nunique() == 2
 

@@ -9,6 +9,7 @@ from fairrep.data.tables.cells import Cells
 
 _TIDYING = (
     (r"[\s\pZ]+", " "),
+    (r"[\x00\x{200B}\x{FEFF}]", ""),  # padding and zero-width spaces
     (r"^(-?\d+)(\.0+|,00?)$", r"\1"),  # 2.0 is the code 2
     (r"^'([-+=@])", r"\1"),  # the apostrophe that keeps text from being a formula
 )
@@ -27,10 +28,16 @@ def tidy(cells: Cells) -> pd.Series:
     )
 
 
-def merge_case(column: pd.Series) -> pd.Series:
-    """Categories that differ only in letter case become one, under the commonest spelling."""
+def likeness(names: pd.Index) -> pd.Index:
+    """What spellings of one category share: no letter case, width or closing full stop."""
+    folded = names.astype("str").str.normalize("NFKC").str.casefold()
+    return folded.str.replace(r"([^\d.])\.$", r"\1", regex=True)
+
+
+def merge_alike(column: pd.Series) -> pd.Series:
+    """Categories that are alike become one, under the commonest spelling."""
     names, codes = column.cat.categories, column.cat.codes.to_numpy()
-    folded = names.str.casefold()
+    folded = likeness(names)
     if folded.is_unique:
         return column
     by_count = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)), kind="stable")

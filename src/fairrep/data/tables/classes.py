@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairrep.data.labels import encode_labels
 from fairrep.data.limits import MIN_SUBJECTS
-from fairrep.data.tables.categories import merge_case, tidy
+from fairrep.data.tables.categories import likeness, merge_alike, tidy
 from fairrep.data.tables.cells import Cells
 from fairrep.data.tables.kinds import FEW_VALUES
 from fairrep.data.values import spelling
@@ -21,14 +21,14 @@ _WHOLE = r"0|-?[1-9]\d{0,14}"
 
 def read_classes(*columns: pd.Series) -> list[pd.Series]:
     """Columns that share their classes, spelt as in the first: as integers if all are, or text."""
-    parts = [merge_case(_without_markers(Cells.of(column))) for column in columns]
-    spelt = {name.casefold(): name for part in parts[::-1] for name in part.cat.categories}
-    whole = all(re.fullmatch(_WHOLE, name) for name in spelt)
+    parts = [merge_alike(_without_markers(Cells.of(column))) for column in columns]
+    names = [part.cat.categories for part in parts]
+    if all(re.fullmatch(_WHOLE, name) for own in names for name in own):
+        return [part.cat.rename_categories(int).astype("Int64") for part in parts]
+    spelt = dict(zip(likeness(names[0]), names[0], strict=True))
     return [
-        part.cat.rename_categories(int).astype("Int64")
-        if whole
-        else part.cat.rename_categories(lambda name: spelt[name.casefold()]).astype("str")
-        for part in parts
+        part.cat.rename_categories(list(map(spelt.get, likeness(own), own))).astype("str")
+        for part, own in zip(parts, names, strict=True)
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from fairrep.data.tables.categories import merge_case
+from fairrep.data.tables.categories import merge_alike
 from fairrep.data.tables.dates import date_order
 from fairrep.data.tables.kinds import Column, Kind
 from fairrep.data.tables.numbers import check_units, decimal_mark
@@ -32,7 +32,7 @@ def typed(cells: pd.DataFrame, kinds: Mapping[str, Kind | None], stated: Notatio
         values = {column.name: column.typed(notations[column.name]) for column in columns}
     for name, column in values.items():
         if column.dtype == "category":
-            values[name] = merge_case(column)
+            values[name] = merge_alike(column)
     return pd.DataFrame(values, cells.index)
 
 

@@ -102,9 +102,11 @@ class Numbers:
 def decimal_mark(name: str, own: set[str], whole_file: set[str], separator: str | None) -> str:
     """The mark that a column's clues prove, or failing that the rest of the file's."""
     proven = own & {".", ","}
-    # Among a workbook's numbers, 1.234 is never a thousand.
-    if len(proven) == 2 or (proven == {","} and "?." in own and separator is None):
+    if len(proven) == 2:
         raise InputError(f"column {name!r} mixes decimal points and decimal commas. Use one.")
+    if proven == {","} and "?." in own and separator is None:
+        # In a workbook, 1.234 may be a true number that stands among text.
+        raise _doubt(name, own)
     if proven or not own & {"?.", "?,"}:
         return proven.pop() if proven else "."
     elsewhere = whole_file & {".", ","}
@@ -112,7 +114,11 @@ def decimal_mark(name: str, own: set[str], whole_file: set[str], separator: str 
         return "."
     if elsewhere == {","} and ("?." not in own or separator == ";"):
         return ","
-    raise InputError(
+    raise _doubt(name, own)
+
+
+def _doubt(name: str, own: set[str]) -> InputError:
+    return InputError(
         f"column {name!r} has numbers like {'1,234' if '?,' in own else '1.234'}, which could be "
         "about one or over a thousand. Give the decimal mark: --decimal . or --decimal ,"
     )

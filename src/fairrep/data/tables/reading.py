@@ -14,7 +14,9 @@ from fairrep.errors import InputError
 
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-CHUNK_CELLS = 2_000_000
+# A chunk stops at whichever comes first. Each has a fixed cost for every column.
+CHUNK_CELLS = 8_000_000
+_CHUNK_ROWS = 100_000
 
 
 def read_table(
@@ -71,7 +73,7 @@ def _read_parquet(path: Path, cells: int) -> Iterator[pa.RecordBatch]:
     try:
         with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
             names = header_names(file.schema_arrow.names, path)
-            for batch in file.iter_batches(max(1, cells // max(1, len(names)))):
+            for batch in file.iter_batches(_chunk_rows(cells, len(names))):
                 yield batch.rename_columns(names)
     except (pa.ArrowException, OSError):
         raise InputError(f"{path} is damaged, or is not a Parquet file.") from None
@@ -83,7 +85,7 @@ def _regrouped(batches: Iterable[pa.RecordBatch], cells: int) -> Iterator[pa.Tab
     for batch in batches:
         waiting.append(batch)
         count += batch.num_rows
-        size = max(1, cells // max(1, batch.num_columns))
+        size = _chunk_rows(cells, batch.num_columns)
         if count >= size:
             table = pa.Table.from_batches(waiting)
             whole = count - count % size
@@ -91,6 +93,10 @@ def _regrouped(batches: Iterable[pa.RecordBatch], cells: int) -> Iterator[pa.Tab
             waiting, count = table.slice(whole).to_batches(), count - whole
     if count:
         yield pa.Table.from_batches(waiting)
+
+
+def _chunk_rows(cells: int, width: int) -> int:
+    return max(1, min(_CHUNK_ROWS, cells // max(1, width)))
 
 
 def _frame(table: pa.Table, start: int, attrs: dict[str, str]) -> pd.DataFrame:
