@@ -3,6 +3,7 @@
 
 raw_dir: null  # the folder of the publisher's files; null is data/01_raw/<env>
 download: false  # fetch open data that is missing
+checkpoint_dir: ${globals:data_dir}/06_models/checkpoints  # of long fits; null writes none
 seed: 0  # fixes the split, the training and the attacks
 experiment: null  # the MLflow experiment; null is the environment's name
 

@@ -1,5 +1,6 @@
 """The same pipelines, pointed at a user's table and a folder of their choice."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,7 @@ def fit_table(
 ) -> None:
     """Run `method`'s pipeline with `parameters` over the defaults, and write its files to `out`."""
     configure_project("fairrep")
+    checkpoints = out.absolute() / ".checkpoints"  # where the same command will look again
     with TemporaryDirectory() as scratch, _LiteralSession.create(env="base") as session:
         assert isinstance(session, _LiteralSession)
         raw = {
@@ -32,7 +34,8 @@ def fit_table(
         # No copy of the user's rows is left on disk, and the reference is kept in MLflow alone.
         in_memory = {"type": "MemoryDataset", "copy_mode": "assign"}
         session.parameters = parameters | {
-            "cohort": parameters["cohort"] | {"image_cache": scratch}
+            "cohort": parameters["cohort"] | {"image_cache": scratch},
+            "checkpoint_dir": str(checkpoints),
         }
         session.catalog = {
             "raw": raw,
@@ -41,6 +44,8 @@ def fit_table(
             **_outputs(method, out, overwrite=overwrite),
         }
         session.run(pipeline_names=[method])
+    with suppress(OSError):
+        checkpoints.rmdir()
 
 
 def _outputs(method: str, folder: Path, *, overwrite: bool) -> dict[str, dict[str, Any]]:

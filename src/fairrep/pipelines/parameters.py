@@ -63,6 +63,7 @@ class ReportParameters(Section):
 class Parameters(Section):
     raw_dir: Annotated[str, Field(min_length=1)] | None
     download: bool
+    checkpoint_dir: Annotated[str, Field(min_length=1)] | None = None
     seed: int = Field(ge=0, lt=2**32, strict=True)
     experiment: str | None
     cohort: dict[str, Any]  # its shape is the source's own
@@ -81,7 +82,10 @@ class Parameters(Section):
 def checked(parameters: dict[str, Any]) -> dict[str, Any]:
     """`parameters` with every default filled in, or an InputError that lists what is wrong."""
     whole = _validated(Parameters, parameters, ())
-    settings = cohort_settings(whole.cohort).model_dump(mode="json")
+    cohort = cohort_settings(whole.cohort)
+    if hasattr(cohort, "check_constraint"):
+        cohort.check_constraint(whole.model.constraint)
+    settings = cohort.model_dump(mode="json")
     return whole.model_dump() | {"cohort": {"source": whole.cohort["source"], **settings}}
 
 

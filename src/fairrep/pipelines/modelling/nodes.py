@@ -18,15 +18,25 @@ from fairrep.pipelines.parameters import (
     PFAParameters,
     ReportParameters,
 )
+from fairrep.pipelines.project import project_folder
+
+# A smaller table is fitted in about a minute, and is not worth the writes of checkpoints.
+_LONG_FIT_ROWS = 50_000
 
 
-def train_plain(train: Cohort, cohort: dict[str, Any], model: ModelParameters, seed: int) -> Any:
+def train_plain(
+    train: Cohort,
+    cohort: dict[str, Any],
+    model: ModelParameters,
+    seed: int,
+    checkpoints: str | None = None,
+) -> Any:
     """The unconstrained network, which uses groups nowhere: the "before" of every report."""
     # A paper's recipe is for its own method. The reference always gets our default one.
     schedule = {"epochs", "batch_size", "learning_rate"} if model.preset == "default" else set()
     options = model.model_dump(include={"device", *schedule})
     network = fairrep.PlainNetwork(constraint=None, group_use="training_only", **options)
-    return _fitted(network, train, cohort, seed)
+    return _fitted(network, train, cohort, seed, checkpoints)
 
 
 def train_difffair(
@@ -35,17 +45,25 @@ def train_difffair(
     model: ModelParameters,
     difffair: DiffFairParameters,
     seed: int,
+    checkpoints: str | None = None,
 ) -> Any:
     """Diff-Fair: a classifier on a denoiser's hidden layer, then the budget and the release."""
     weights = difffair.weights(model.preset)
-    return _fitted(fairrep.DiffFair(**model.model_dump(), **weights), train, cohort, seed)
+    estimator = fairrep.DiffFair(**model.model_dump(), **weights)
+    return _fitted(estimator, train, cohort, seed, checkpoints)
 
 
 def train_pfa(
-    train: Cohort, cohort: dict[str, Any], model: ModelParameters, pfa: PFAParameters, seed: int
+    train: Cohort,
+    cohort: dict[str, Any],
+    model: ModelParameters,
+    pfa: PFAParameters,
+    seed: int,
+    checkpoints: str | None = None,
 ) -> Any:
     """PFA: a generator trained against a discriminator, then the budget and the release."""
-    return _fitted(fairrep.PFA(**model.model_dump(), **pfa.model_dump()), train, cohort, seed)
+    estimator = fairrep.PFA(**model.model_dump(), **pfa.model_dump())
+    return _fitted(estimator, train, cohort, seed, checkpoints)
 
 
 def assess_model(
@@ -84,11 +102,17 @@ def write_report(metrics: dict[str, Any]) -> str:
     return render(metrics)
 
 
-def _fitted(estimator: Any, train: Cohort, cohort: dict[str, Any], seed: int) -> Any:
+def _fitted(
+    estimator: Any, train: Cohort, cohort: dict[str, Any], seed: int, checkpoints: str | None
+) -> Any:
     estimator.set_params(positive=train.positive, random_state=seed)
+    long = isinstance(train.features, Images) or len(train) >= _LONG_FIT_ROWS
+    if checkpoints and (long or estimator.preset == "paper"):
+        estimator.set_params(checkpoint_dir=project_folder() / checkpoints)
     estimator.fit(
         train.features, train.label, sensitive_features=train.sensitive, subjects=train.subjects
     )
+    estimator.set_params(checkpoint_dir=None)  # a local path is no part of the saved model
     estimator.metadata_.update(
         # So that prediction can cut a continuous protected column as training did.
         bands=resolve_bands(cohort.get("bands", {}), list(train.sensitive), train.provenance.name),

@@ -22,7 +22,14 @@ def create_pipeline(method: str) -> Pipeline:
         [
             Node(
                 trainer,
-                ["train", "params:cohort", "params:model", *own, "params:seed"],
+                [
+                    "train",
+                    "params:cohort",
+                    "params:model",
+                    *own,
+                    "params:seed",
+                    "params:checkpoint_dir",
+                ],
                 model,
                 name=f"train_{method}",
             ),
