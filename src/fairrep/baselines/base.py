@@ -66,7 +66,7 @@ class Baseline(ClassifierMixin, BaseEstimator):
             raise InputError(f"{name} takes two classes, and the label has {len(classes)}.")
         seed = secrets.randbits(32) if self.random_state is None else self.random_state
 
-        vars(self).pop("classes_", None)  # a refit that fails must not leave a mix of two models
+        self.__dict__.pop("classes_", None)  # a failed refit must not leave a mix of two models
         self.epsilon_: float | None = None
         self._learn(Task.of(prepared, features, seed))
         self.encoding_ = prepared.encoding

@@ -26,10 +26,10 @@ _ROWS_PER_DRAW = 4_096
 class _Generator(nn.Module):
     """Rows of numbers, then the soft indicators of each category column."""
 
-    def __init__(self, n_numbers: int, sizes: Sequence[int], streams: Streams) -> None:
+    def __init__(self, n_numbers: int, sizes: Sequence[int], width: int, streams: Streams) -> None:
         super().__init__()
-        self.n_numbers, self.sizes, self.width = n_numbers, list(sizes), n_numbers + sum(sizes)
-        self.layers = MLP([self.width] * 3, streams)
+        self.n_numbers, self.sizes, self.width = n_numbers, list(sizes), width
+        self.layers = MLP((width, width, n_numbers + sum(sizes)), streams)
 
     def forward(self, n_rows: int, streams: Streams) -> Tensor:
         # With the columns first, each softmax runs over contiguous memory.
@@ -42,12 +42,13 @@ class _Generator(nn.Module):
         return torch.cat([numbers.relu(), soft]).T[None]
 
 
-def label_gap(labels: Tensor, groups: Tensor, lean: Tensor | None) -> Tensor:
-    """How far the classes' shares differ between groups, from soft indicators.
+def label_gap(outcomes: Sequence[Tensor], lean: Tensor | None) -> Tensor:
+    """How far the classes' shares differ between groups, from soft indicators of both.
 
     With two groups and two classes it is the signed difference, positive in the direction `lean`
     of the real rows. Otherwise it is the mean distance from the overall shares.
     """
+    labels, groups = outcomes
     shares = groups.T @ labels / groups.sum(0).clamp(min=1)[:, None]
     if lean is not None:
         return lean * (shares[1, 1] - shares[0, 1])
@@ -61,20 +62,24 @@ class TabFairGAN(NetworkBaseline):
     A step is one of the critic's. The last `fair_share` of the steps add the fairness loss.
     """
 
-    search: ClassVar[dict[str, list[Any]]] = {"fairness_weight": [3.0, 10.0, 30.0]}
+    search: ClassVar[dict[str, list[Any]]] = {"fairness_weight": [25.0, 50.0, 100.0]}
     shortened: ClassVar[dict[str, Any]] = {
         "epochs": 100,
-        "max_steps": 1_000,
+        "max_steps": 900,
         "batch_size": 128,
         "critic_steps": 2,
-        "learning_rate": 3e-3,
-        "fairness_weight": 10.0,  # it has far fewer steps in which to act
+        "hidden_width": 96,
+        "learning_rate": 8e-3,
+        "one_cycle": True,
+        "fair_share": 0.4,
+        "fairness_weight": 50.0,  # it has far fewer steps in which to act
         "classifier": "network",
     }
 
     fairness_weight: float = 0.5  # the paper's lambda
     fair_share: float = 0.25
     critic_steps: int = 4
+    hidden_width: int | None = None  # by default that of an encoded row
     classifier: str = "tree"
     epochs: int = 200
     learning_rate: float = 2e-4
@@ -108,28 +113,33 @@ class TabFairGAN(NetworkBaseline):
         rows = MatrixRows(np.hstack([self._features(task), outcomes]))
         lean = None
         if tail == [2, 2]:
-            lean = label_gap(*outcomes.split(tail, 1), torch.ones(())).sign()
+            lean = label_gap(outcomes.split(tail, 1), torch.ones(())).sign()
 
-        generator = _Generator(self.columns_.n_numbers, self.columns_.sizes + tail, streams)
-        layers = MLP([generator.width] * 3, streams, leaky_relu)
+        width = self.hidden_width or rows.shape[0]
+        generator = _Generator(self.columns_.n_numbers, self.columns_.sizes + tail, width, streams)
+        layers = MLP((rows.shape[0], width, width), streams, leaky_relu)
         game = Game(lambda x: leaky_relu(layers(x)).mean(2), streams)
-        critic, artist = Player(layers, schedule), Player(generator, schedule)
-        fair_from = round(schedule.steps * (1 - self.fair_share))
         indexes = batches(len(task), schedule.batch_size, streams)
-        for step, index in zip(range(schedule.steps), indexes, strict=False):
-            if step == fair_from:
-                artist = Player(generator, replace(schedule, learning_rate=self.learning_rate / 2))
-            generator_moves = (step + 1) % self.critic_steps == 0
-            with torch.set_grad_enabled(generator_moves):
-                fake = generator(schedule.batch_size, streams)
-            critic.descend(game.critic_loss(rows.take(index), fake.detach()), step)
-            if generator_moves:
-                loss = -game.critic(fake).mean()
-                if step >= fair_from:
-                    # The authors' code divides a mean by a sum: its lambda is per row of 256.
-                    gap = label_gap(*fake[0, :, -sum(tail) :].split(tail, 1), lean)
-                    loss = loss + self.fairness_weight / 256 * gap
-                artist.descend(loss, step)
+        n_fair = round(schedule.steps * self.fair_share)
+        critic = Player(layers, schedule)
+        phases = [
+            (replace(schedule, steps=schedule.steps - n_fair), 0.0),
+            # The authors' code divides a mean by a sum, which divides lambda by their batch size.
+            (
+                replace(schedule, steps=n_fair, learning_rate=self.learning_rate / 2),
+                self.fairness_weight / 256,
+            ),
+        ]
+        for phase, weight in phases:
+            artist, critic.schedule = Player(generator, phase), replace(schedule, steps=phase.steps)
+            for step, index in zip(range(phase.steps), indexes, strict=False):
+                generator_moves = (step + 1) % self.critic_steps == 0
+                with torch.set_grad_enabled(generator_moves):
+                    fake = generator(schedule.batch_size, streams)
+                critic.descend(game.critic_loss(rows.take(index), fake.detach()), step)
+                if generator_moves:
+                    gap = label_gap(fake[0, :, -sum(tail) :].split(tail, 1), lean)
+                    artist.descend(weight * gap - game.critic(fake).mean(), step)
         return generator.requires_grad_(False)
 
     def _probabilities(self, people: People) -> np.ndarray:

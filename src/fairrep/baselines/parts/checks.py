@@ -12,7 +12,14 @@ _CHOICES = {
     "generator": ("least_squares", "wasserstein", "diffusion"),
     "image_size": (16, 32, 64),
 }
-_OPTIONAL = ("max_steps", "generator_steps", "generator_rate", "weight_bound", "one_hot_max_size")
+_OPTIONAL = (
+    "max_steps",
+    "generator_steps",
+    "generator_rate",
+    "weight_bound",
+    "one_hot_max_size",
+    "hidden_width",
+)
 _COUNT = (Integral, lambda v: v >= 1, "a whole number of 1 or more")
 _POSITIVE = (Real, lambda v: 0 < v < math.inf, "a number above 0")
 _SHARE = (Real, lambda v: 0 <= v <= 1, "a number from 0 to 1")
@@ -21,7 +28,7 @@ _RULES = {
     **dict.fromkeys(("batch_size", "critic_steps", "generator_steps", "sampling_steps"), _COUNT),
     **dict.fromkeys(("epsilon", "clip", "learning_rate", "generator_rate"), _POSITIVE),
     **dict.fromkeys(("repair", "budget_share", "fair_share"), _SHARE),
-    "one_hot_max_size": _COUNT,
+    **dict.fromkeys(("one_hot_max_size", "hidden_width"), _COUNT),
     "weight_bound": _POSITIVE,
     "delta": (Real, lambda v: 0 < v < 1, "a number above 0 and below 1"),
     "sampling_rate": (Real, lambda v: 0 < v <= 1, "a number above 0 and at most 1"),

@@ -21,7 +21,7 @@ class Player:
     """A network's own Adam, with the low momentum that adversarial training needs."""
 
     def __init__(self, network: nn.Module, schedule: Schedule) -> None:
-        self._weights, self._schedule = list(network.parameters()), schedule
+        self._weights, self.schedule = list(network.parameters()), schedule
         self._adam = torch.optim.Adam(self._weights, betas=(0.5, 0.999), fused=True)
 
     def descend(self, loss: Tensor, step: int) -> None:
@@ -29,7 +29,7 @@ class Player:
             raise TrainingDiverged("Training diverged. Lower the learning rate or the weights.")
         self._adam.zero_grad()
         loss.backward(inputs=self._weights)
-        self._adam.param_groups[0]["lr"] = self._schedule.rate_at(step)
+        self._adam.param_groups[0]["lr"] = self.schedule.rate_at(step)
         self._adam.step()
 
 

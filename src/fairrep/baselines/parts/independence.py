@@ -42,6 +42,6 @@ class _WeightedOverlap(torch.autograd.Function):
         return terms.sum()
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         by_mean, by_variance = ctx.saved_tensors
         return gradient * by_mean, gradient * by_variance, None
