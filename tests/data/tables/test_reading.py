@@ -70,8 +70,9 @@ def test_parquet_excel_and_gzip_give_the_clean_table(tmp_path):
         (CSV.replace("balance", "income "), "columns 3 and 4 have the same name"),
         (CSV + "Total,,123,456,7,,,,\n", "last row is a total"),
         (CSV + CSV, "repeats its header"),
+        ("a,b\nSECRET,1,5\ny,2,5\n", "line 2: 3 cells, but the header has 2"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_broken_table_is_refused_without_quoting_it(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause) as refusal:

@@ -70,6 +70,8 @@ def as_text(array: pa.Array) -> pa.Array:
         array = array.cast(array.type.value_type)
     if pa.types.is_boolean(array.type):
         array = pc.if_else(array, "True", "False")
+    if pa.types.is_float16(array.type):
+        array = array.cast(pa.float32())
     if not pa.types.is_floating(array.type):
         return pc.fill_null(array.cast(pa.large_string()), "")
     # Arrow would write a long whole number, such as an account's, with an exponent.

@@ -30,8 +30,14 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
         numbered = widest > 2 and len(used) > 1 and used[0] not in filled[at]
         expected = set(used[1:] if numbered else used)
         if len(filled[at] & expected) > 0.75 * len(expected):
-            return at
+            # Numbers right below a row of words are data, and that row lacks some names.
+            below_words = at - 1 in candidates and not _has_number(rows[at - 1])
+            return at - 1 if below_words and _has_number(rows[at]) else at
     return candidates[0]
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(re.fullmatch(r"-?\d[\d.,]*", cell.strip()) for cell in row)
 
 
 def records(parts: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
