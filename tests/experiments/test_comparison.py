@@ -70,7 +70,7 @@ def test_outputs_say_synthetic_and_keep_names_as_text(metrics):
 
 def test_every_baseline_is_entered_by_default_and_an_unknown_one_is_refused():
     assert {row.method for row in entrants(None, 0.05, [1]).values()} >= set(BASELINES)
-    with pytest.raises(InputError, match="no method 'catbost'. Choose from .*catboost"):
+    with pytest.raises(InputError, match=r"no method 'catbost'. Choose from .*catboost"):
         entrants(["catbost"], 0.05, [1])
 
 

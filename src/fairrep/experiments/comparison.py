@@ -44,7 +44,7 @@ def entrants(
     rows |= {name: Entrant(name, search=kind.search) for name, kind in BASELINES.items()}
     if unknown := [name for name in names or () if name not in rows]:
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(rows)}.")
-    chosen = {}
+    chosen: dict[str, Entrant] = {}
     for name in names or rows:
         if name in _NOISE:
             chosen |= {f"{name}_{e:g}": Entrant(name, {"epsilon": e}) for e in epsilons}
@@ -63,7 +63,7 @@ def compare(
     for name, row in rows.items():
         losses = [loss(outcome, "accuracy", plan.max_gap) for outcome in tuning[name]]
         chosen = candidates[name][int(np.argmin(losses)) if losses else 0]
-        settings, shortened = plan.settings(row.method, row.settings | chosen, runner)
+        settings, shortened = plan.settings(row.method, row.settings | chosen, runner.setup.train)
         trials += [Trial(row.method, settings, seed, ("attack", "label")) for seed in plan.seeds]
         about[name] = {
             "method": row.method,
@@ -99,7 +99,11 @@ def _tune(
     """Each row's candidates on the validation rows, if there is a choice to make."""
     choices = {name: each if len(each) > 1 else [] for name, each in candidates.items()}
     trials = [
-        Trial(row.method, plan.settings(row.method, row.settings | choice, runner)[0], plan.seed)
+        Trial(
+            row.method,
+            plan.settings(row.method, row.settings | choice, runner.setup.train)[0],
+            plan.seed,
+        )
         for name, row in rows.items()
         for choice in choices[name]
     ]

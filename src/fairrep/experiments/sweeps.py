@@ -9,6 +9,7 @@ from fairrep.errors import InputError
 from fairrep.experiments.designs import Sweep, Variant
 from fairrep.experiments.trials.catalogue import estimator_type
 from fairrep.experiments.trials.plan import Plan
+from fairrep.experiments.trials.rows import balanced
 from fairrep.experiments.trials.runner import Runner
 from fairrep.experiments.trials.summary import heading, over_seeds
 from fairrep.experiments.trials.trial import Probe, Trial
@@ -43,7 +44,9 @@ def _trial(sweep: Sweep, variant: Variant, plan: Plan, runner: Runner) -> tuple[
     known = estimator_type(method)().get_params().keys() - {"random_state", "positive", "verbose"}
     if unknown := sorted(own.keys() - known):
         raise InputError(f"The sweep {sweep.title!r} sets {unknown[0]!r}, which {method} lacks.")
-    settings, shortened = plan.settings(method, own, runner)
+    # A shortened schedule is a number of steps, so fewer rows need more epochs.
+    train = balanced(runner.setup.train, plan.seed) if variant.balance else runner.setup.train
+    settings, shortened = plan.settings(method, own, train)
     probes: list[Probe] = []
     if sweep.confidence or any(figure.startswith("attack") for figure in sweep.figures):
         probes.append("attack")

@@ -45,7 +45,7 @@ class Plan:
         return self._runner(self._sampled(train), test)
 
     def settings(
-        self, method: str, own: dict[str, Any], runner: Runner
+        self, method: str, own: dict[str, Any], train: Cohort
     ) -> tuple[dict[str, Any], bool]:
         """`own` over the experiment's settings, and whether the schedule is a shortened one."""
         if method in OURS:
@@ -56,7 +56,7 @@ class Plan:
             shared |= self.weights.get(method, {}).get(preset, {})
         else:
             shared = accepted(method, {name: self.model.get(name) for name in _FOR_BASELINES})
-        return scheduled(method, shared | own, len(runner.setup.train), shorten=self.shorten)
+        return scheduled(method, shared | own, len(train), shorten=self.shorten)
 
     def _sampled(self, train: Cohort) -> Cohort:
         if self.training_people is None:

@@ -36,7 +36,7 @@ def tune(
     summaries, trials, losses = {}, [], []
     for name, search in searches.items():
         tried = _follow(name, search, score, plan, runner)
-        settings, shortened = plan.settings(search.method, {}, runner)
+        settings, shortened = plan.settings(search.method, {}, runner.setup.train)
         about = {"method": search.method, "settings": settings, "shortened": shortened}
         rows = [
             {"search": name, "number": number, "method": search.method, "weights": weights}
@@ -91,7 +91,9 @@ def _follow(
     with suppress(StopIteration):
         batch = next(proposals)
         while True:
-            settings = [plan.settings(search.method, weights, runner)[0] for weights in batch]
+            settings = [
+                plan.settings(search.method, weights, runner.setup.train)[0] for weights in batch
+            ]
             trials = [Trial(search.method, each, plan.seed, ("attack",)) for each in settings]
             outcomes = runner.run(trials, _STACK)
             tried += zip(batch, outcomes, strict=True)
@@ -119,7 +121,11 @@ def _best(rows: list[dict[str, Any]], losses: list[float]) -> dict[str, Any] | N
 def _mark_front(trials: list[dict[str, Any]]) -> None:
     """The front of accuracy, gap and leakage, among the trials that passed the guard."""
     rivals = [trial for trial in trials if trial["qualifies"]]
-    points = [(-t["accuracy"], t["gap"] or 0.0, t["attack"] or 0.0) for t in rivals]
+    # An attack below chance is noise, and no better than one at chance.
+    leakage = [max(t["attack"] or 0.0, t["chance"] or 0.0) for t in rivals]
+    points = [
+        (-t["accuracy"], t["gap"] or 0.0, each) for t, each in zip(rivals, leakage, strict=True)
+    ]
     for trial in trials:
         trial["on_front"] = False
     for trial, unbeaten in zip(rivals, pareto_front(points), strict=True):

@@ -1,9 +1,12 @@
+from collections.abc import Callable
+from typing import Any
+
 from kedro.pipeline import Node, Pipeline
 
 from fairrep.pipelines.experimenting import nodes
 
 # Each experiment's main node, and the rows that it may see.
-_RUNNERS = {
+_RUNNERS: dict[str, tuple[Callable[..., Any], list[str]]] = {
     "compare": (nodes.compare_methods, ["train", "test"]),
     "tune": (nodes.search_weights, ["train"]),
     "ablate": (nodes.ablate, ["train", "test"]),

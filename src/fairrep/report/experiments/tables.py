@@ -133,7 +133,10 @@ def front_table(metrics: Metrics) -> Table:
         for trial in sorted(front, key=lambda trial: -trial["accuracy"])
     ]
     header = ["Trial", *(names.figure(name, metrics) for name in _TUNED), "Weights"]
-    note = "No other trial that passed the guard is as good in all three, and better in one."
+    note = (
+        "No other trial that passed the guard is as good in all three figures, and better in "
+        "one. An attack below chance counts as chance."
+    )
     return Table("Pareto front", header, rows, [note])
 
 
