@@ -107,7 +107,10 @@ def test_a_new_model_takes_the_earlier_report_away(german, tmp_path):
 
     kedro("run", "-e", "german", "--only-missing-outputs", cwd=project)
     assert metrics_of(project, "german", "pfa")["model"]["settings"]["epochs"] == 1
-    assert {run.info.run_name for run in recorded_runs(project)} == {"pfa"}
+    runs = {
+        (run.info.run_name, run.data.tags.get("reused_model")) for run in recorded_runs(project)
+    }
+    assert runs == {("pfa", None), ("pfa", "true")}
 
 
 def test_with_no_environment_adult_is_ingested(project):

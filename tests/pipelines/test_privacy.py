@@ -91,7 +91,7 @@ def test_the_same_search_finds_what_each_output_may_hold(project):
         assert output in found
     for folder in ("data/06_models/", "data/08_reporting/", "mlruns/", "build/api/nodes/"):
         assert any(path.startswith(folder) for path in found)
-    assert {"mlflow.db", "console.log"} <= holding(project, "income")
+    assert {"mlflow.db", "console.log"} <= holding(project, "sex")  # a column is no secret
 
 
 def test_kedro_viz_shows_layers_and_named_nodes_and_previews_only_metrics(project):

@@ -31,6 +31,7 @@ def ui(port: int) -> None:
     }
     # MLflow's job workers, which nothing here uses, take gigabytes and half a minute to start.
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    os.environ.setdefault("MLFLOW_ENABLE_AI_GATEWAY", "false")
     click.echo(f"MLflow is starting at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
     arguments = [f"{name}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "mlflow", "server", "--no-serve-artifacts", *arguments]

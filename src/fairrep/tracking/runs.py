@@ -50,6 +50,8 @@ class Recorder:
                     log_trials(metrics, mlflow.get_run(run_id), self.tags)
                 elif "metrics" in parts:
                     _log_metrics(parts["metrics"].load())
+                    if "model" not in parts:  # so this run's parameters may not be the model's
+                        mlflow.set_tag("reused_model", "true")
                 for part in parts.keys() - {"model"}:
                     mlflow.log_artifact(str(parts[part].path))
         if made and not methods:
