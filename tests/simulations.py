@@ -34,3 +34,30 @@ def gap(criterion, label, decision, group):
         for part in conditions[criterion]:
             gaps.append(np.ptp((part.p == k).groupby(part.g).mean().to_numpy()))
     return max(gaps)
+
+
+def loans(n_rows, seed=0):
+    """A table as users bring it: numbers with blanks, dates, text and booleans."""
+    rng = np.random.default_rng(seed)
+    X, y, sex = draw(n_rows, seed)
+    features = pd.DataFrame(
+        {
+            "income": (40_000 + 9_000 * (X.x0 + X.x2)).mask(rng.random(n_rows) < 0.1),
+            "debt": X.x1 + y,
+            "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta((X.x3 * 99).round(), "D"),
+            "job": pd.cut(X.x4, 3, labels=["nurse", "clerk", "NA"]).astype(str).mask(X.x5 > 2),
+            "owner": X.x6 > 0,
+        }
+    )
+    protected = {"sex": sex.map({0: "F", 1: "M"}), "region": rng.choice(["north", "south"], n_rows)}
+    return features, y.map({0: "default", 1: "repaid"}).rename("outcome"), pd.DataFrame(protected)
+
+
+def stripes(n_rows, size=12, seed=0):
+    """Images of horizontal or vertical stripes, each in the colour of its group."""
+    rng = np.random.default_rng(seed)
+    label, colour = rng.integers(2, size=n_rows), rng.integers(3, size=n_rows)
+    lines = np.indices((size, size)) // max(size // 6, 1) % 2
+    pixels = rng.integers(60, size=(n_rows, 3, size, size), dtype=np.uint8)
+    pixels[np.arange(n_rows), colour] += 180 * lines[label].astype(np.uint8)
+    return pixels, label, colour

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,8 @@ from pandas.api import types
 
 from fairrep.data.knots import find_knots
 from fairrep.data.limits import MIN_SUBJECTS
-from fairrep.data.values import categorize, lookup
+from fairrep.data.values import Kind, categorize, lookup
 from fairrep.errors import InputError
-
-Kind = Literal["number", "date", "category"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The encoding of a whole table, learned from training rows only."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -88,9 +88,6 @@ class TableEncoding:
         """For each column, the rows whose category was absent from training or too rare in it."""
         counts = (compact[:, 3 * len(self.numbers) :] < 0).sum(axis=0)
         return {column.name: int(n) for column, n in zip(self.categories, counts, strict=True) if n}
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

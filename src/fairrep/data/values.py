@@ -1,10 +1,12 @@
 """One spelling for each category, however a file or a dtype happened to store it."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+
+Kind = Literal["number", "date", "category"]
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
@@ -26,10 +28,10 @@ def categorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return recode[codes], names
 
 
-def _natural_order(text: str) -> tuple[float, str]:
-    """Text that starts with a number goes by that number, so that 7-14 comes before 14+."""
-    number = re.match(r"-?\d+(\.\d+)?", text)
-    return (float(number[0]) if number else np.inf, text)
+def _natural_order(text: str) -> tuple[float, bool, str]:
+    """Text that starts with a number goes by that number: under 7, then 7-14, then 14+."""
+    number = re.match(r"(under )?(-?\d+(\.\d+)?)", text)
+    return (float(number[2]) if number else np.inf, not text.startswith("under "), text)
 
 
 def lookup(names: list[str]) -> dict[str, int]:

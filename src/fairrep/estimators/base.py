@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fairrep.auditing.criteria import Criterion
 from fairrep.data.inputs import check_aligned
 from fairrep.estimators import storage
-from fairrep.estimators.features import GROUP, as_features, encode, with_groups
+from fairrep.estimators.features import GROUP, ImageEncoding, as_features, encode, with_groups
 from fairrep.estimators.fitting import fit_stacked
 from fairrep.estimators.predictor import Outputs, Predictor
 from fairrep.estimators.scores import Scores
@@ -54,6 +54,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         The seed of initial weights, batches and noise. `None` draws a new one.
     verbose
         Whether to show a progress bar on a terminal.
+    checkpoint_dir
+        A folder for checkpoints. A fit that was killed resumes from it; one that ends clears it.
     """
 
     method_name: ClassVar[str]
@@ -71,9 +73,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     device: str = "auto"
     random_state: int | None = 0
     verbose: bool = True
+    checkpoint_dir: str | os.PathLike[str] | None = None
 
-    # With scikit-learn's metadata routing on, these reach `fit` without being asked for.
+    # With scikit-learn's metadata routing on, these arrive without being asked for.
     __metadata_request__fit = {"sensitive_features": True, "subjects": True}  # noqa: RUF012
+    __metadata_request__predict = {"sensitive_features": True}  # noqa: RUF012
+    __metadata_request__predict_proba = __metadata_request__predict
+    __metadata_request__transform = __metadata_request__predict
 
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, subjects: Any = None) -> Self:
         """Train on raw rows. A fifth of the subjects is set aside for stopping and calibration."""
@@ -144,7 +150,15 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     @property
     def feature_kinds_(self) -> dict[str, str]:
         """The columns that prediction needs, each a number, a date or a category."""
-        return {c.name: c.kind for c in self.predictor_.encoding.columns if c.name != GROUP}
+        encoding = self.predictor_.encoding
+        columns = [] if isinstance(encoding, ImageEncoding) else encoding.columns
+        return {column.name: column.kind for column in columns if column.name != GROUP}
+
+    @property
+    def image_size_(self) -> int | None:
+        """The side to which images are resized, or `None` for a model of tables."""
+        encoding = self.predictor_.encoding
+        return encoding.image_size if isinstance(encoding, ImageEncoding) else None
 
     @property
     def n_features_in_(self) -> int:
@@ -152,7 +166,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     def design(self, shape: Shape, n_rows: int) -> Any:
         """The preset's architecture, as a dataclass that is saved with the model."""
-        return self.design_type()
+        raise NotImplementedError
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
         raise NotImplementedError
@@ -203,9 +217,9 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         check_aligned(X=X, sensitive_features=sensitive_features)
         predictor, device = self.predictor_, pick_device(self.device)
-        table = as_features(X, list(self.feature_names_in_))
-        groups = predictor.groups.find(sensitive_features, table) if self.needs_groups_ else None
-        rows = encode(predictor.encoding, with_groups(table, groups), device, warn=True)
+        features = as_features(X, list(self.feature_names_in_))
+        groups = predictor.groups.find(sensitive_features, features) if self.needs_groups_ else None
+        rows = encode(predictor.encoding, with_groups(features, groups), device, warn=True)
         index = torch.arange(len(rows), device=device)
         for block in predictor.blocks(len(rows)):
             known = None if groups is None else groups[block]

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from fairrep.errors import InputError
 from fairrep.estimators.base import FairClassifier
-from fairrep.estimators.recipes import overridden, paper_schedule, quick_schedule, steps_in
+from fairrep.estimators.recipes import (
+    E,
+    channels_for,
+    overridden,
+    paper_schedule,
+    quick_schedule,
+    steps_in,
+)
 from fairrep.methods.difffair import Design, DiffFairNetworks, Weights
 from fairrep.training.batches import Shape
 from fairrep.training.schedule import Schedule
 from fairrep.training.streams import Streams
 
 _PAPER_WEIGHTS = Weights(0.5, 0.1, 0.1, 0.1)  # Table 4's row for COMPAS
+_PAPER_IMAGE_DESIGN = Design(time_width=32, channels=(64, 128, 256), latent_map=True)
 # Light, because the solver meets the budget at less cost in accuracy than these losses do.
 _QUICK_WEIGHTS = Weights(1.0, 0.01, 0.01, 0.01)
 
@@ -37,19 +46,31 @@ class DiffFair(FairClassifier):
 
     def design(self, shape: Shape, n_rows: int) -> Design:
         design = Design(latent_layer=self.latent_layer)
+        if shape.is_image and self.latent_layer != 1:
+            raise InputError("latent_layer is for tables only.")
         if self.preset == "paper":
-            return design
+            return _PAPER_IMAGE_DESIGN if shape.is_image else design
         # Noise regularises a small table, and only blurs a large one.
-        return replace(design, noise=min(0.5, 1_000 / n_rows), noise_power=4)
+        noise = E("NZ", 0.1) if shape.is_image else min(0.5, 1_000 / n_rows)
+        return replace(design, noise=noise, noise_power=4, channels=channels_for(shape))
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
         paper = paper_schedule(steps_in(1000, n_rows, 256), 1e-4)
-        return overridden(paper if self.preset == "paper" else quick_schedule(n_rows), self, n_rows)
+        return overridden(
+            paper if self.preset == "paper" else quick_schedule(shape, n_rows), self, n_rows
+        )
 
     def networks(
         self, shape: Shape, design: Design, stack: Sequence[Self], streams: Streams
     ) -> DiffFairNetworks:
-        return DiffFairNetworks(shape, design, [model.weights() for model in stack], streams)
+        return DiffFairNetworks(shape, design, [model.weights(shape) for model in stack], streams)
 
-    def weights(self) -> Weights:
-        return self.with_user_weights(_PAPER_WEIGHTS if self.preset == "paper" else _QUICK_WEIGHTS)
+    def weights(self, shape: Shape) -> Weights:
+        preset = _PAPER_WEIGHTS if self.preset == "paper" else _QUICK_WEIGHTS
+        if self.preset == "default" and shape.is_image:
+            # A convolutional network takes a shortcut such as colour unless pushed off it. If
+            # the criterion lets groups differ in labels, they are aligned within classes only.
+            preset = replace(preset, intersection=E("IN", 0.1))
+            if self.constraint != "demographic_parity":
+                preset = replace(preset, information=0.0, overall_alignment=0.0)
+        return self.with_user_weights(preset)

@@ -8,13 +8,19 @@ import pandas as pd
 import torch
 
 from fairrep.data.encoding import TableEncoding
+from fairrep.data.image_encoding import ImageEncoding
+from fairrep.data.images.store import Images
 from fairrep.data.inputs import as_frame
 from fairrep.errors import InputError, UnseenCategoryWarning
-from fairrep.training.batches import Rows, TableRows
+from fairrep.training.batches import ImageRows, Rows, TableRows
 
 # The column through which a network reads the group, where it may.
 GROUP = "(group)"
 _QUICK_LOOK = 200
+
+
+Features = pd.DataFrame | Images
+Encoding = TableEncoding | ImageEncoding
 
 
 def forbidden_columns(table: pd.DataFrame, sensitive: pd.DataFrame, *others: Any) -> list[str]:
@@ -36,24 +42,35 @@ def forbidden_columns(table: pd.DataFrame, sensitive: pd.DataFrame, *others: Any
     return [n for n in table.columns if n.strip().casefold() in taken or is_copy(table[n])]
 
 
-def as_features(X: Any, names: list[str]) -> pd.DataFrame:
-    """A data frame is read by its names; an array takes those seen in training, in order."""
+def as_features(X: Any, names: list[str] | None = None) -> Features:
+    """Images or a table. A data frame is read by its names; an array takes `names`, in order."""
+    if isinstance(X, np.ndarray) and X.ndim == 4:
+        return Images.from_array(X)
+    if isinstance(X, Images):
+        return X
     table = as_frame(X, "X")
-    if isinstance(X, pd.DataFrame | dict):
+    if not names or isinstance(X, pd.DataFrame | dict):
         return table
     if table.shape[1] != len(names):
         raise InputError(f"X has {table.shape[1]} columns, but was fitted with {len(names)}.")
     return table.set_axis(names, axis=1)
 
 
-def with_groups(table: pd.DataFrame, groups: np.ndarray | None) -> pd.DataFrame:
-    return table if groups is None else table.assign(**{GROUP: pd.Categorical(groups)})
+def with_groups(features: Features, groups: np.ndarray | None) -> Features:
+    if groups is None or isinstance(features, Images):
+        return features
+    return features.assign(**{GROUP: pd.Categorical(groups)})
 
 
 def encode(
-    encoding: TableEncoding, table: pd.DataFrame, device: torch.device, *, warn: bool = False
+    encoding: Encoding, features: Features, device: torch.device, *, warn: bool = False
 ) -> Rows:
-    compact = encoding.compact(table)
+    if isinstance(encoding, ImageEncoding) and isinstance(features, Images):
+        return ImageRows(features, encoding, device)
+    if isinstance(encoding, ImageEncoding) or isinstance(features, Images):
+        fitted = "images" if isinstance(encoding, ImageEncoding) else "a table"
+        raise InputError(f"This model was fitted on {fitted}, and needs the same to predict.")
+    compact = encoding.compact(features)
     unseen = {n: k for n, k in encoding.count_unseen(compact).items() if n != GROUP} if warn else {}
     if unseen:
         counts = ", ".join(f"{name!r}: {count:,}" for name, count in unseen.items())

@@ -14,6 +14,7 @@ from fairrep.errors import InputError
 from fairrep.estimators import storage
 from fairrep.estimators.base import FairClassifier
 from fairrep.estimators.difffair import DiffFair
+from fairrep.estimators.features import ImageEncoding
 from fairrep.estimators.known_groups import KnownGroups
 from fairrep.estimators.pfa import PFA
 from fairrep.estimators.plain import PlainNetwork
@@ -53,8 +54,11 @@ def _rebuild(
         return Scorer(network, shape, design, Calibration(**under(f"{name}.calibration.")))
 
     model = METHODS[manifest["method"]](**manifest["parameters"] | {"device": device})
+    encoding = manifest["encoding"]
     predictor = Predictor(
-        TableEncoding.from_json(manifest["encoding"]),
+        ImageEncoding(**encoding)
+        if "image_size" in encoding
+        else TableEncoding.from_json(encoding),
         KnownGroups(**manifest["groups"]),
         scorer("scorer", model.design_type, partial(model.networks, stack=[model])),
         manifest["side"] and scorer("side", side.Design, side.SideNetwork),

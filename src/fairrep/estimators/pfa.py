@@ -1,12 +1,12 @@
 """The PFA estimator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from fairrep.auditing.criteria import rates_of
 from fairrep.estimators.base import FairClassifier
-from fairrep.estimators.recipes import overridden, paper_schedule, quick_schedule
+from fairrep.estimators.recipes import channels_for, overridden, paper_schedule, quick_schedule
 from fairrep.methods.pfa import Design, PFANetworks, Weights
 from fairrep.training.batches import Shape
 from fairrep.training.schedule import Schedule
@@ -44,11 +44,14 @@ class PFA(FairClassifier):
         return self.constraint == "demographic_parity"
 
     def design(self, shape: Shape, n_rows: int) -> Design:
-        return Design() if self.preset == "paper" else _QUICK_DESIGN
+        design = Design() if self.preset == "paper" else _QUICK_DESIGN
+        return replace(design, channels=channels_for(shape))
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
         paper = paper_schedule(3_000, 1e-3)
-        return overridden(paper if self.preset == "paper" else quick_schedule(n_rows), self, n_rows)
+        return overridden(
+            paper if self.preset == "paper" else quick_schedule(shape, n_rows), self, n_rows
+        )
 
     def networks(
         self, shape: Shape, design: Design, stack: Sequence[Self], streams: Streams

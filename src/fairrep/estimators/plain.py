@@ -6,7 +6,7 @@ from typing import Self
 
 from fairrep.errors import InputError
 from fairrep.estimators.base import FairClassifier
-from fairrep.estimators.recipes import overridden, quick_schedule
+from fairrep.estimators.recipes import channels_for, overridden, quick_schedule
 from fairrep.methods.plain import Design, PlainNetworks
 from fairrep.training.batches import Shape
 from fairrep.training.schedule import Schedule
@@ -24,10 +24,13 @@ class PlainNetwork(FairClassifier):
     method_name = "plain"
     design_type = Design
 
+    def design(self, shape: Shape, n_rows: int) -> Design:
+        return Design(channels=channels_for(shape))
+
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
         if self.preset == "paper":
             raise InputError("PlainNetwork comes from no paper: its only preset is 'default'.")
-        return overridden(quick_schedule(n_rows), self, n_rows)
+        return overridden(quick_schedule(shape, n_rows), self, n_rows)
 
     def networks(
         self, shape: Shape, design: Design, stack: Sequence[Self], streams: Streams

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from fairrep.data.encoding import TableEncoding
+from fairrep.estimators.features import Encoding
 from fairrep.estimators.known_groups import KnownGroups
 from fairrep.release.calibration import Calibration
 from fairrep.release.release import Release
@@ -33,11 +33,6 @@ class Scorer:
     design: Any
     calibration: Calibration
 
-    def __post_init__(self) -> None:
-        # A float32 matrix product rounds differently in batches of different sizes. In float64
-        # that difference is far below what the outputs, which are float32, can show.
-        self.network.double()
-
     def __call__(self, rows: Rows, index: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
         """Latent vectors and class probabilities."""
         latent, logits = zip(*self.network.to(index.device).chunks(rows, index), strict=True)
@@ -49,7 +44,7 @@ class Scorer:
 
 @dataclass(frozen=True)
 class Predictor:
-    encoding: TableEncoding
+    encoding: Encoding
     groups: KnownGroups
     scorer: Scorer
     side: Scorer | None  # estimates P(group) or P(group, label) from the features

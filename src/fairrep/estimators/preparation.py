@@ -8,24 +8,32 @@ import torch
 
 from fairrep.data.encoding import TableEncoding
 from fairrep.data.groups import protected_frame
-from fairrep.data.inputs import as_column, as_frame, check_aligned, subject_codes
+from fairrep.data.images.store import Images
+from fairrep.data.inputs import as_column, check_aligned, subject_codes
 from fairrep.data.labels import encode_labels, positive_index
 from fairrep.data.limits import MAX_CELLS, MIN_TRAINING_SUBJECTS
 from fairrep.data.splits import holdout, strata_of
 from fairrep.errors import InputError
-from fairrep.estimators.features import encode, forbidden_columns, with_groups
+from fairrep.estimators.features import (
+    Encoding,
+    ImageEncoding,
+    as_features,
+    encode,
+    forbidden_columns,
+    with_groups,
+)
 from fairrep.estimators.known_groups import KnownGroups
 from fairrep.training.batches import Shape, TrainingData
 
 _VALIDATION_SHARE = 0.2
 _MAX_VALIDATION_SUBJECTS = 40_000
-_MONITORED_ROWS = 2_000
+_MONITORED_ROWS = 500
 
 
 @dataclass(frozen=True)
 class Prepared:
     data: TrainingData
-    encoding: TableEncoding
+    encoding: Encoding
     groups: KnownGroups
     classes: np.ndarray
     feature_names: list[str]
@@ -42,13 +50,16 @@ def prepare(
     reads_groups: bool,
     device: torch.device,
 ) -> Prepared:
-    """Nothing here depends on a model's seed, so stacked models can share it."""
+    """Nothing here depends on a model's seed, so stacked models can share it.
+
+    The papers' recipes do not `validate`: they train on every row, and on full-sized images.
+    """
     if y is None:
         raise InputError("y is required: one label for each row.")
     check_aligned(X=X, y=y, sensitive_features=sensitive_features, subjects=subjects)
-    table, sensitive = as_frame(X, "X"), protected_frame(sensitive_features)
+    features, sensitive = as_features(X), protected_frame(sensitive_features)
     labels, classes = encode_labels(as_column(y, "y"))
-    people = subject_codes(subjects, len(table))
+    people = subject_codes(subjects, len(features))
     n_people = int(people.max(initial=-1)) + 1
     if n_people < MIN_TRAINING_SUBJECTS:
         raise InputError(f"Training needs at least {MIN_TRAINING_SUBJECTS} people.")
@@ -66,12 +77,17 @@ def prepare(
         held = holdout(strata_of(labels, groups), people, share, seed=0)
         training, validation = np.flatnonzero(~held), np.flatnonzero(held)
     else:  # the curves still need rows to follow
-        training = np.arange(len(table))
-        validation = training[:: len(table) // _MONITORED_ROWS + 1].copy()
+        training = np.arange(len(features))
+        validation = training[:: len(features) // _MONITORED_ROWS + 1].copy()
 
-    features = table.drop(columns=forbidden_columns(table, sensitive, y, subjects))
-    features = with_groups(features, groups if reads_groups else None)
-    encoding = TableEncoding.learn(features, training, labels, people)
+    encoding: Encoding
+    if isinstance(features, Images):
+        names, encoding = [], ImageEncoding.learn(features[training], full_size=not validate)
+    else:
+        names = list(features.columns)
+        features = features.drop(columns=forbidden_columns(features, sensitive, y, subjects))
+        features = with_groups(features, groups if reads_groups else None)
+        encoding = TableEncoding.learn(features, training, labels, people)
     rows = encode(encoding, features, device)
     data = TrainingData(
         rows,
@@ -81,4 +97,4 @@ def prepare(
         training,
         validation,
     )
-    return Prepared(data, encoding, known, classes, list(table.columns))
+    return Prepared(data, encoding, known, classes, names)

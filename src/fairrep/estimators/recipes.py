@@ -5,25 +5,34 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairrep.training.batches import Shape
 from fairrep.training.schedule import Schedule
 
 if TYPE_CHECKING:
     from fairrep.estimators.base import FairClassifier
 
 
-def quick_schedule(n_rows: int) -> Schedule:
+def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
     """A few epochs on one cycle. The fewer the rows, the stronger the weight decay."""
-    batch_size = int(np.clip(n_rows // 16, 32, 256 if n_rows < 200_000 else 1024))
+    if shape.is_image:
+        batch_size = int(np.clip(n_rows // 16, 32, 128))
+        steps, rate = int(np.clip(16 * n_rows // batch_size, 300, 8_000)), 0.003
+        decay = 0.1
+    else:
+        batch_size = int(np.clip(n_rows // 16, 32, 256 if n_rows < 200_000 else 1024))
+        steps, rate = int(np.clip(6 * n_rows // batch_size, 400, 4_000)), 0.01
+        decay = min(3.0, 5_000 / n_rows)
     return Schedule(
-        steps=int(np.clip(6 * n_rows // batch_size, 400, 4_000)),
-        batch_size=batch_size,
-        learning_rate=0.01,
-        weight_decay=min(3.0, 5_000 / n_rows),
-        one_cycle=True,
-        averaging=0.1,
-        patience=6,
-        checks=16,
+        steps, batch_size, rate, decay, one_cycle=True, averaging=0.1, patience=6, checks=16
     )
+
+
+def channels_for(shape: Shape, first: int = 32) -> tuple[int, ...]:
+    """For images, a stage for each halving down to 4 pixels a side or fewer. For tables, none."""
+    if not shape.is_image:
+        return ()
+    stages = max((shape.row[1] - 1).bit_length() - 2, 1)
+    return (first, *[2 * first] * (stages - 1))
 
 
 def paper_schedule(steps: int, learning_rate: float) -> Schedule:

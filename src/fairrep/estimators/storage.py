@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,12 +33,12 @@ def write(model: "FairClassifier", folder: Path) -> None:
         "format_version": FORMAT_VERSION,
         "fairrep_version": __version__,
         "method": model.method_name,
-        "parameters": model.get_params(),
+        "parameters": model.get_params() | {"device": "auto", "checkpoint_dir": None},
         "classes": model.classes_.tolist(),
         "class_dtype": model.classes_.dtype.str,
         "positive": model.positive_,
         "feature_names": model.feature_names_in_.tolist(),
-        "encoding": predictor.encoding.to_json(),
+        "encoding": asdict(predictor.encoding),
         "groups": asdict(predictor.groups),
         "reads_groups": predictor.reads_groups,
         "scorer": _describe(predictor.scorer),
@@ -50,14 +49,16 @@ def write(model: "FairClassifier", folder: Path) -> None:
     }
     text = json.dumps(manifest, indent=1, allow_nan=False, ensure_ascii=False, default=_plain)
 
-    earlier = None
-    if (folder / MANIFEST).exists():
-        with suppress(InputError):
-            earlier = _weights_path(folder, _read_manifest(folder)["sha256"])
-    with replacing(_weights_path(folder, digest)) as scratch:
-        scratch.write_bytes(payload)
-    write_text(folder / MANIFEST, text)
-    if earlier not in (None, _weights_path(folder, digest)):
+    weights, earlier = _weights_path(folder, digest), _earlier_weights(folder)
+    try:
+        with replacing(weights) as scratch:
+            scratch.write_bytes(payload)
+        write_text(folder / MANIFEST, text)
+    except OSError:
+        if weights != earlier:
+            weights.unlink(missing_ok=True)
+        raise
+    if earlier and earlier != weights:
         earlier.unlink(missing_ok=True)
 
 
@@ -89,6 +90,18 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is truncated or damaged. Copy the model again.") from None
     return manifest
+
+
+def _earlier_weights(folder: Path) -> Path | None:
+    if not (folder / MANIFEST).exists():
+        return None
+    try:
+        return _weights_path(folder, _read_manifest(folder)["sha256"])
+    except InputError:
+        raise InputError(
+            f"{folder / MANIFEST} is not a model that this version of fairrep can read, so it was "
+            "not overwritten. Remove it, or save to another folder."
+        ) from None
 
 
 def _weights_path(folder: Path, digest: str) -> Path:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from fairrep.methods.diffusion import TIMESTEPS, Diffusion, TableEncoder
+from fairrep.methods import denoisers
+from fairrep.methods.convolution import MapReader
+from fairrep.methods.diffusion import TIMESTEPS, Diffusion
 from fairrep.methods.group_losses import false_positive_loss, intersection_loss
 from fairrep.methods.mine import Critic
 from fairrep.training.batches import Batch, Shape
@@ -29,13 +31,15 @@ class Weights:
 
 @dataclass(frozen=True)
 class Design:
-    """The defaults are Table 3's."""
+    """The defaults are Table 3's, for tables."""
 
     width: int = 64
     time_width: int = 16
     noise: float = 0.1
     noise_power: float = 0.0
     latent_layer: int = 1
+    channels: Sequence[int] = ()  # for images
+    latent_map: bool = False  # whether an image's representation is a map, or a vector
 
 
 class DiffFairNetworks(Method):
@@ -46,34 +50,54 @@ class DiffFairNetworks(Method):
         self, shape: Shape, design: Design, weights: Sequence[Weights], streams: Streams
     ) -> None:
         super().__init__()
-        (n_in,), width = shape.row, design.width
+        width = design.width
         self.diffusion = Diffusion(design.noise, design.noise_power, design.time_width)
-        self.encoder = TableEncoder(n_in, design.time_width, width, design.latent_layer, streams)
-        self.decoder = MLP((*[width] * (3 - design.latent_layer), n_in), streams)
-        self.classifier = MLP((width, width, width, shape.n_classes), streams)
-        self.critic = Critic(Linear(width, width, streams), width, shape.n_groups, streams)
+        self.encoder, self.decoder = _denoiser(shape, design, streams)
+
+        def reader() -> nn.Module:
+            if design.latent_map:
+                return MapReader(design.channels[1], width, streams)
+            return Linear(width, width, streams)
+
+        head = MLP((width, width, shape.n_classes), streams)
+        self.classifier = nn.Sequential(reader(), nn.ReLU(inplace=True), head)
+        self.critic = Critic(reader(), width, shape.n_groups, streams)
         self.register_buffer("weights", torch.tensor([astuple(w) for w in weights]).float().T)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        z = self.encoder(x, self.diffusion.start(x))
-        return z, self.classifier(z)
+        z, _ = self.encoder(x, self.diffusion.start(x))
+        return z if z.ndim == 3 else z.mean((3, 4)), self.classifier(z)
 
     def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         classification, information, intersection, false_positive, *alignment = self.weights
         timesteps = (streams.uniform(batch.x.shape[1]) * (TIMESTEPS + 1)).long()
         noise = streams.normal(*batch.x.shape[1:])
-        z = self.encoder(*self.diffusion(batch.x, timesteps, noise))
+        z, state = self.encoder(*self.diffusion(batch.x, timesteps, noise))
         logits = self.classifier(z)
         # The critic ascends its bound while the encoder descends it. If both descended, as the
         # paper's Algorithm 1 has it, the bound would run to minus infinity.
         bound = self.critic(scale_gradient(z, -information), batch.cells.sum(2).mT)
         terms = {
-            "diffusion": (self.decoder(z) - noise).square().flatten(1).mean(1),
+            "diffusion": (self.decoder(state) - noise).square().flatten(1).mean(1),
             "classification": cross_entropy(logits, batch.labels),
-            "intersection": intersection_loss(z, batch.cells, *alignment),
+            "intersection": intersection_loss(z.flatten(2), batch.cells, *alignment),
             "false_positive": false_positive_loss(logits.mT.softmax(1).mT, batch.cells),
             "information": bound,
         }
         one = torch.ones_like(classification)
         factors = torch.stack([one, classification, intersection, false_positive, -one])
         return logits, (torch.stack(list(terms.values())) * factors).sum(0), terms
+
+
+def _denoiser(shape: Shape, design: Design, streams: Streams) -> tuple[nn.Module, nn.Module]:
+    time, width, channels = design.time_width, design.width, design.channels
+    if not shape.is_image:
+        (n_in,), depth = shape.row, design.latent_layer
+        encoder = denoisers.TableEncoder(n_in, time, width, depth, streams)
+        return encoder, MLP((*[width] * (3 - depth), n_in), streams)
+    if design.latent_map:
+        return denoisers.MapEncoder(time, channels, streams), denoisers.MapDecoder(
+            channels, streams
+        )
+    vector = denoisers.VectorEncoder(shape.row[1], time, channels, width, streams)
+    return vector, denoisers.NoiseHead(channels[0], streams)

@@ -1,10 +1,7 @@
-"""Forward diffusion and the denoiser of tables: Diff-Fair's equations 5 to 9."""
+"""Forward diffusion: Diff-Fair's equation 5."""
 
 import torch
 from torch import Tensor, nn
-
-from fairrep.training.layers import MLP
-from fairrep.training.streams import Streams
 
 TIMESTEPS = 1000
 
@@ -38,14 +35,3 @@ class Diffusion(nn.Module):
     def start(self, x: Tensor) -> Tensor:
         """The embedding of `t = 0`, for each row."""
         return self.embeddings[0].expand(*x.shape[:2], -1)
-
-
-class TableEncoder(nn.Module):
-    """The denoiser up to its representation: its first hidden layer, or its second."""
-
-    def __init__(self, n_in: int, time: int, width: int, depth: int, streams: Streams) -> None:
-        super().__init__()
-        self.layers = MLP((n_in + time, *[width] * depth), streams)
-
-    def forward(self, x: Tensor, time: Tensor) -> Tensor:
-        return self.layers(torch.cat([x, time], dim=2)).relu_()

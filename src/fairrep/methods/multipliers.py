@@ -1,14 +1,19 @@
 """A budget reached by the losses alone, through Lagrange multipliers that adapt while training."""
 
+from collections.abc import Callable, Sequence
+
 import torch
 from torch import Tensor
 
-from fairrep.auditing.criteria import Rates
+from fairrep.auditing.criteria import rates_of
 from fairrep.methods.group_losses import group_rates
+from fairrep.release.release import Budget
 from fairrep.release.solver import RIDGE
 from fairrep.training.batches import Batch, TrainingData
 
-_SPEED = 150.0  # the multipliers' step size, summed over a run
+_SPEED = 600.0  # the multipliers' step size, summed over a run
+# Soft decisions are sharpened, so that a price acts on the rows near a decision boundary.
+_SHARPNESS = 4.0
 _VIOLATION_COST = 2.0  # nats of validation loss for a unit of gap; above any multiplier's price
 
 
@@ -16,16 +21,30 @@ class AdaptiveBudget:
     """The dual problem of the release's solver, climbed one batch at a time.
 
     The network descends soft rates, which have gradients. The multipliers ascend the rates of the
-    decisions themselves, which are what the budget is about.
+    decisions themselves, which are what the budget is about. A row pays the price of
+    its estimated group: charged by its true one, the network would memorise who is who in the
+    training rows, and be fair to them alone.
     """
 
-    def __init__(self, rates: Rates, aims: list[float], data: TrainingData, steps: int) -> None:
-        device = data.labels.device
+    def __init__(
+        self,
+        budgets: Sequence[Budget],
+        membership: Callable[[Tensor], Tensor],
+        data: TrainingData,
+        steps: int,
+    ) -> None:
+        """`membership` maps a batch's features to `[models, rows, cells]`, as the solver has it."""
+        device, n_classes = data.labels.device, data.shape.n_classes
+        rates = rates_of(budgets[0].criterion, n_classes, budgets[0].positive)
+        aims = [budget.aim for budget in budgets]
+        self._membership = membership
+        priced = budgets[0].rates(n_classes).event
+        self._priced = torch.from_numpy(priced).flatten(0, 1).float().to(device)
         self._condition = torch.from_numpy(rates.condition).float().to(device)
         self._event = torch.from_numpy(rates.event).float().to(device)
         self._aims = torch.tensor(aims, device=device).view(-1, 1, 1)
         self._shape = data.shape
-        self._step_size = min(_SPEED / steps, 0.5)
+        self._step_size = _SPEED / max(steps, 300)
         rows = torch.from_numpy(data.training).to(device)
         cell = data.groups[rows] * data.shape.n_classes + data.labels[rows]
         counts = cell.bincount(minlength=data.shape.n_groups * data.shape.n_classes)
@@ -37,15 +56,15 @@ class AdaptiveBudget:
 
     @property
     def state(self) -> list[Tensor]:
-        return [self._multipliers]
+        return [self._multipliers, self._aims, self._event]
 
     def penalty(self, logits: Tensor, batch: Batch) -> Tensor:
         with torch.no_grad():
             self._ascend(*self._decision_rates(logits, batch))
-            prices = (self._multipliers * self._per_row) @ self._event.flatten(0, 1).T
+            prices = (self._multipliers * self._per_row) @ self._priced.T
             prices = prices.view(len(logits), -1, logits.shape[2])  # [models, cells, prediction]
-            prices = torch.bmm(batch.cells.flatten(1, 2).mT, prices)
-        return (logits.mT.softmax(1) * prices.mT).sum(1).mean(1)
+            prices = torch.bmm(self._membership(batch.x), prices)
+        return ((_SHARPNESS * logits.mT).softmax(1) * prices.mT).sum(1).mean(1) / _SHARPNESS
 
     def violation(self, logits: Tensor, labels: Tensor, groups: Tensor) -> Tensor:
         """How far the widest gap exceeds the aim, less what sampling noise could explain."""

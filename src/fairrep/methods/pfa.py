@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu_
 
 from fairrep.auditing.criteria import Rates
+from fairrep.methods.convolution import first_layer
 from fairrep.methods.group_losses import disparity_loss, group_rates
 from fairrep.training.batches import Batch, Shape
 from fairrep.training.layers import MLP, LayerNorm, Linear
@@ -33,17 +34,20 @@ class Design:
     predictor: Sequence[int] = (64, 128, 64, 32)
     discriminator: Sequence[int] = (32, 64, 32)
     dropout: float = 0.1
+    channels: Sequence[int] = ()  # for images, whose first layer is convolutional
 
 
 class Generator(nn.Module):
     """Normalised layers with dropout, a skip from the first to the last, and an attention gate."""
 
-    def __init__(self, n_in: int, design: Design, streams: Streams) -> None:
+    def __init__(self, row: tuple[int, ...], design: Design, streams: Streams) -> None:
         super().__init__()
         widths = design.generator
+        layers = [first_layer(row, design.channels, widths[0], streams)]
+        layers += [Linear(a, b, streams) for a, b in pairwise(widths)]
         self.layers = nn.ModuleList(
-            nn.Sequential(Linear(a, b, streams), LayerNorm(b, streams))
-            for a, b in pairwise((n_in, *widths))
+            nn.Sequential(layer, LayerNorm(width, streams))
+            for layer, width in zip(layers, widths, strict=True)
         )
         self.gate = Linear(widths[-1], widths[-1], streams)
         self.dropout = design.dropout
@@ -83,7 +87,7 @@ class PFANetworks(Method):
     ) -> None:
         super().__init__()
         latent = design.generator[-1]
-        self.generator = Generator(shape.row[0], design, streams)
+        self.generator = Generator(shape.row, design, streams)
         self.predictor = MLP((latent, *design.predictor, shape.n_classes), streams, leaky_relu_)
         self.discriminator = MLP((latent, *design.discriminator, shape.n_groups), streams)
         self.register_buffer("weights", torch.tensor([astuple(w) for w in weights]).float().T)

@@ -1,18 +1,21 @@
 """The side network of a release: P(group, label | features)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from torch import Tensor
 
+from fairrep.methods.convolution import first_layer
 from fairrep.methods.plain import CrossEntropyMethod
 from fairrep.training.batches import Shape
-from fairrep.training.layers import MLP
+from fairrep.training.layers import Linear
 from fairrep.training.streams import Streams
 
 
 @dataclass(frozen=True)
 class Design:
     width: int = 64
+    channels: Sequence[int] = ()  # for images
     interaction: float = 0.2
 
 
@@ -27,10 +30,11 @@ class SideNetwork(CrossEntropyMethod):
         super().__init__()
         self.sizes = [shape.n_groups, shape.n_classes // shape.n_groups, shape.n_classes]
         self.interaction = design.interaction
-        self.layers = MLP((shape.row[0], design.width, sum(self.sizes)), streams)
+        self.hidden = first_layer(shape.row, design.channels, design.width, streams)
+        self.effects = Linear(design.width, sum(self.sizes), streams)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        effects = self.layers(x)
+        effects = self.effects(self.hidden(x).relu_())
         group, label, cell = effects.split(self.sizes, dim=2)
         additive = (group.unsqueeze(3) + label.unsqueeze(2)).flatten(2)
         return group, additive.add(cell, alpha=self.interaction)

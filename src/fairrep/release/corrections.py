@@ -1,35 +1,61 @@
 """How the rates that the solver sees differ from those of new people. Arrays are `[groups, j]`."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from fairrep.auditing.criteria import Rates
 
 _MIN_ROWS_TO_CORRECT = 30
-_NEGLIGIBLE = 1e-4
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Each row's real group and label, and whether the networks were kept from seeing it."""
+
+    groups: np.ndarray
+    labels: np.ndarray
+    held_out: np.ndarray
 
 
 def estimation_error(
+    estimated: np.ndarray, truth: Truth, cells: np.ndarray, rates: Rates
+) -> np.ndarray:
+    """Each true rate minus its estimate, as far as it can be believed.
+
+    Validation rows measure this without bias, but noisily. Training rows are many, but may have
+    been memorised, so they count only as far as the two agree. The result is then shrunk by
+    empirical Bayes, since correcting in full would chase the noise of small groups.
+    """
+    (held, held_variance, sizes), (seen, seen_variance, _) = (
+        _compare(estimated[rows], truth.groups[rows], truth.labels[rows], cells[rows], rates)
+        for rows in (truth.held_out, ~truth.held_out)
+    )
+    sizes[sizes < _MIN_ROWS_TO_CORRECT] = 0
+
+    def beyond_noise(values: np.ndarray, variance: np.ndarray) -> float:
+        """The variance of `values` that sampling does not explain, judged by the large groups."""
+        return max((sizes**2 * (values**2 - variance)).sum() / max((sizes**2).sum(), 1), 0)
+
+    seen_variance += beyond_noise(held - seen, held_variance + seen_variance)
+    weight = seen_variance / (seen_variance + held_variance)
+    error, variance = weight * held + (1 - weight) * seen, weight * held_variance
+    evident = beyond_noise(error, variance)
+    return error * evident / (evident + variance) * (sizes > 0)
+
+
+def _compare(
     estimated: np.ndarray, groups: np.ndarray, labels: np.ndarray, cells: np.ndarray, rates: Rates
 ) -> np.ndarray:
-    """Each true rate minus its estimate, on validation rows, as far as it can be believed.
-
-    Correcting in full would chase the noise of small groups. So each difference is shrunk by
-    empirical Bayes: the more its standard error exceeds the errors that are evident overall, the
-    less of it is kept.
-    """
+    """True minus estimated rates, the variance of that paired difference, and its rows."""
     real = np.zeros_like(estimated)
     real[np.arange(len(cells)), groups, labels] = 1
-    error, variance, sizes = np.zeros((3, estimated.shape[1], rates.event.shape[2]))
-    for j in range(error.shape[1]):
-        rate, influence, sizes[:, j] = _measure(real, cells, rates, j)
+    found = np.zeros((3, estimated.shape[1], rates.event.shape[2]))
+    for j in range(found.shape[2]):
+        rate, influence, sizes = _measure(real, cells, rates, j)
         guess, guessed_influence, _ = _measure(estimated, cells, rates, j)
-        error[:, j], variance[:, j] = rate - guess, ((influence - guessed_influence) ** 2).sum(0)
-    sizes[sizes < _MIN_ROWS_TO_CORRECT] = 0
-    precision = sizes**2
-    evident = (precision * (error**2 - variance)).sum() / max(precision.sum(), 1)
-    if evident <= _NEGLIGIBLE**2:
-        return np.zeros_like(error)
-    return error * evident / (evident + variance) * (sizes > 0)
+        found[:, :, j] = rate - guess, ((influence - guessed_influence) ** 2).sum(0) + 1e-12, sizes
+    return found
 
 
 def _measure(

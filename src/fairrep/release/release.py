@@ -7,7 +7,8 @@ import numpy as np
 
 from fairrep.auditing.criteria import Rates, rates_of
 from fairrep.release.codebook import closeness, favour, learn_codes
-from fairrep.release.solver import Problem, Truth, assign, solve
+from fairrep.release.corrections import Truth
+from fairrep.release.solver import Problem, assign, solve
 
 
 @dataclass(frozen=True)

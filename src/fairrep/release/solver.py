@@ -12,7 +12,7 @@ import torch
 from scipy.optimize import minimize
 
 from fairrep.auditing.criteria import Rates
-from fairrep.release.corrections import estimation_error
+from fairrep.release.corrections import Truth, estimation_error
 
 # A multiplier costs RIDGE * L**2 / rows, so a small group's rate is held loosely: its noise is not
 # worth everyone's accuracy.
@@ -29,23 +29,13 @@ class Problem:
     aim: float  # the gap allowed in each rate
 
 
-@dataclass(frozen=True)
-class Truth:
-    """The real group and label of the validation rows, which the membership has not seen."""
-
-    rows: np.ndarray
-    groups: np.ndarray
-    labels: np.ndarray
-
-
 def solve(problem: Problem, truth: Truth) -> np.ndarray:
     """Prices `[groups, labels, cells]`, corrected for the errors seen on `truth`."""
     dual = _Dual(problem)
     point = dual.descend(np.zeros(dual.sizes.size), _TEMPERATURES)
 
-    estimated = problem.membership[truth.rows]
-    cells = assign(problem.utility[truth.rows], estimated, dual.prices(dual.multipliers(point)))
-    error = estimation_error(estimated, truth.groups, truth.labels, cells, problem.rates)
+    cells = assign(problem.utility, problem.membership, dual.prices(dual.multipliers(point)))
+    error = estimation_error(problem.membership, truth, cells, problem.rates)
     if error.any():
         dual.bias = error
         point = dual.descend(point, _TEMPERATURES[-3:])

@@ -1,5 +1,7 @@
 """Where training runs."""
 
+from functools import cache
+
 import torch
 
 from fairrep.errors import InputError
@@ -18,3 +20,17 @@ def pick_device(name: str) -> torch.device:
             "GPUs. Use device='auto' or 'cpu', or install a CUDA build of PyTorch."
         )
     return torch.device(name)
+
+
+def convolution_dtype(x: torch.Tensor) -> torch.dtype:
+    """Mixed precision: while training on a GPU that has it, convolutions run in bfloat16.
+
+    Weights, losses and predictions stay in float32. With bfloat16's range no loss needs scaling.
+    """
+    mixed = x.is_cuda and torch.is_grad_enabled() and _has_bfloat16(x.device)
+    return torch.bfloat16 if mixed else torch.float32
+
+
+@cache
+def _has_bfloat16(device: torch.device) -> bool:
+    return torch.cuda.get_device_capability(device)[0] >= 8

@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 
 from fairrep.errors import TrainingDiverged
 from fairrep.training.batches import Batch, TrainingData
+from fairrep.training.checkpoints import Checkpoints
 from fairrep.training.method import Method, cross_entropy
 from fairrep.training.optimizer import Optimizer
 from fairrep.training.schedule import Schedule
@@ -19,8 +20,8 @@ from fairrep.training.streams import Streams
 History = dict[str, list[float]]
 M = TypeVar("M", bound=Method)
 
-# Losses are of order 1. A run that reaches this has blown up, even if it is still finite.
-_DIVERGED = 1e4
+# Past these a run has blown up, even if it is still finite. A term may sum over a whole latent map.
+_MAX_VALIDATION_LOSS, _MAX_TERM = 1e3, 1e8
 
 
 class Constraint(Protocol):
@@ -43,6 +44,7 @@ def train(
     streams: Streams,
     *,
     constraint: Constraint | None = None,
+    checkpoints: Checkpoints | None = None,
     progress: str | None = None,
 ) -> tuple[M, list[History]]:
     """Train stacked models, and return the weights that each keeps, with its curves.
@@ -56,31 +58,46 @@ def train(
     histories: list[History] = [{} for _ in range(len(streams))]
     batch_size = min(schedule.batch_size, len(data.training))
     steps_per_epoch = len(data.training) // batch_size
-    recent: list[Tensor] = []
+    order = streams.shuffle(data.training).to(data.rows.index_device)
+    state = [order, *optimizer.state, *stopping.state, *(constraint.state if constraint else [])]
 
+    start, checkpoint = 0, None
+    if checkpoints:
+        fixed = [data.labels, data.groups, *method.buffers()]
+        checkpoint = checkpoints.open((schedule, streams.seeds), [*state, *fixed])
+        if saved := checkpoint.restore(state):
+            start, histories = saved["step"], saved["histories"]
+            streams.restore(saved["streams"])
+
+    recent: list[Tensor] = []
+    steps = range(start, schedule.steps if stopping.running.any() else start)
     # `disable=None` keeps the bar out of logs and pipes.
-    with tqdm(range(schedule.steps), progress, leave=False, disable=not progress or None) as steps:
-        for step in steps:
-            if step % steps_per_epoch == 0:
-                order = streams.shuffle(data.training)
+    with tqdm(steps, progress, leave=False, disable=not progress or None) as bar:
+        for step in bar:
+            if step and step % steps_per_epoch == 0:
+                order.copy_(streams.shuffle(data.training))
             batch = data.batch(order.narrow(1, step % steps_per_epoch * batch_size, batch_size))
             logits, objective, terms = method.step(batch, streams)
-            if constraint is not None:
+            if constraint:
                 objective = objective + constraint.penalty(logits, batch)
             optimizer.descend(objective, step)
             with torch.no_grad():
                 recent.append(torch.stack(list(terms.values())))
+            if not schedule.is_check(step + 1):
+                continue
 
-            if schedule.is_check(step + 1):
-                loss, score = _validate(kept, data, constraint)
-                curves = dict(zip(terms, torch.stack(recent).mean(0), strict=True))
-                _record(histories, step + 1, curves | {"validation_loss": loss}, stopping.running)
-                recent.clear()
-                # Until multipliers have settled, a good score may only mean a budget not yet met.
-                if constraint is None or step >= schedule.steps // 2:
-                    stopping.update(score)
-                if not stopping.running.any():
-                    break
+            loss, score = _validate(kept, data, constraint)
+            curves = dict(zip(terms, torch.stack(recent).mean(0), strict=True))
+            _record(histories, step + 1, curves | {"validation_loss": loss}, stopping.running)
+            recent.clear()
+            # Until multipliers have settled, a good score may only mean a budget not yet met.
+            if not constraint or step >= schedule.steps // 2:
+                stopping.update(score)
+            if checkpoint:
+                facts = {"step": step + 1, "histories": histories, "streams": streams.state()}
+                checkpoint.save(state, facts)
+            if not stopping.running.any():
+                break
 
     stopping.restore_best()
     return kept, histories
@@ -104,7 +121,8 @@ def _record(
         histories[model].setdefault("step", []).append(step)
         for name, values in curves.items():
             value = float(values[model])
-            if math.isnan(value) or abs(value) > _DIVERGED:
+            limit = _MAX_VALIDATION_LOSS if name == "validation_loss" else _MAX_TERM
+            if math.isnan(value) or abs(value) > limit:
                 raise TrainingDiverged(
                     f"Training diverged: {name!r} reached {value:.3g} by step {step}. "
                     "Lower the learning rate or the loss weights."

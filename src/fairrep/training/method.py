@@ -1,7 +1,6 @@
 """What the loop asks of a method."""
 
 import copy
-import math
 from collections.abc import Iterator
 from typing import Self
 
@@ -12,7 +11,7 @@ from torch.nn import functional
 from fairrep.training.batches import Batch, Rows
 from fairrep.training.streams import Streams
 
-_VALUES_PER_CHUNK = 1 << 19
+_ROWS_PER_CHUNK, _IMAGES_PER_CHUNK = 512, 64
 
 
 class Method(nn.Module):
@@ -42,13 +41,20 @@ class Method(nn.Module):
         return alone.requires_grad_(False)
 
     def chunks(self, rows: Rows, index: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """`forward` on the same rows for every model, a bounded number at a time."""
-        example = next(self.parameters())
-        for part in index.split(max(_VALUES_PER_CHUNK // max(math.prod(rows.shape), 256), 32)):
+        """`forward` on the same rows for every model, a fixed number at a time.
+
+        A matrix product rounds differently at different sizes. Padding each chunk to one size gives
+        a row the same output alone and in any batch.
+        """
+        models = len(next(self.parameters()))
+        size = _ROWS_PER_CHUNK if len(rows.shape) == 1 else _IMAGES_PER_CHUNK
+        for part in index.split(size):
+            x = rows.take(part)
+            if len(part) < size:
+                x = torch.cat([x, x.new_zeros((size - len(part), *rows.shape))])
             with torch.no_grad():
-                x = rows.take(part).to(example.dtype)
-                outputs = self(x.expand(len(example), *x.shape))
-            yield outputs
+                latent, logits = self(x.expand(models, *x.shape))
+            yield latent[:, : len(part)], logits[:, : len(part)]
 
     def logits(self, rows: Rows, index: Tensor) -> Tensor:
         return torch.cat([logits for _, logits in self.chunks(rows, index)], dim=1)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+_MIN_STEPS_BETWEEN_CHECKS = 5
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -26,4 +28,5 @@ class Schedule:
         return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
 
     def is_check(self, steps_done: int) -> bool:
-        return steps_done == self.steps or steps_done % math.ceil(self.steps / self.checks) == 0
+        interval = max(math.ceil(self.steps / self.checks), _MIN_STEPS_BETWEEN_CHECKS)
+        return steps_done == self.steps or steps_done % interval == 0

@@ -34,8 +34,9 @@ class Streams:
         return torch.from_numpy(drawn).float()
 
     def shuffle(self, rows: np.ndarray) -> Tensor:
+        """Each model's order of `rows`, on the host."""
         shuffled = np.stack([rng.permutation(rows) for rng in self._generators])
-        return torch.from_numpy(shuffled).to(self.device)
+        return torch.from_numpy(shuffled)
 
     def normal(self, *shape: int) -> Tensor:
         return self._window("normal", shape, lambda rng, n: rng.standard_normal(n, np.float32))

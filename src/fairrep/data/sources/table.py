@@ -15,11 +15,11 @@ from fairrep.data.tables.classes import check_classes, positive_class, read_clas
 from fairrep.data.tables.columns import is_unnamed, resolve
 from fairrep.data.tables.copies import find_copies, refuse_leaks
 from fairrep.data.tables.identifiers import find_subjects, named_as_id, why_useless
-from fairrep.data.tables.kinds import Kind
 from fairrep.data.tables.notation import file_of, naming, typed
 from fairrep.data.tables.protected import check_groups, protected_kinds, resolve_bands, with_bands
 from fairrep.data.tables.roles import Roles, check_distinct, plain, rows_with
 from fairrep.data.tables.timeline import split_by_time
+from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
 

@@ -1,7 +1,6 @@
 """What a column holds: numbers, dates or categories."""
 
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,10 @@ from fairrep.data.tables.categories import tidy
 from fairrep.data.tables.cells import Cells, as_arrow, is_plain, matches
 from fairrep.data.tables.dates import Dates
 from fairrep.data.tables.numbers import Numbers
+from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
 # As in data.columns, whose import would make an audit wait for scikit-learn.
-Kind = Literal["number", "date", "category"]
 # Up to this many different numbers can serve as categories, as in 0, 1, 2, 3+.
 FEW_VALUES = 12
 # Leading zeros, or more digits than a float holds.

@@ -10,8 +10,9 @@ from pydantic import BaseModel, ConfigDict
 
 from fairrep.data.tables.categories import merge_alike
 from fairrep.data.tables.dates import date_order
-from fairrep.data.tables.kinds import Column, Kind
+from fairrep.data.tables.kinds import Column
 from fairrep.data.tables.numbers import check_units, decimal_mark
+from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 from fairrep.data.groups import intersection
 from fairrep.data.tables.bands import cut_into_bands
 from fairrep.data.tables.columns import resolve
-from fairrep.data.tables.kinds import FEW_VALUES, Kind
+from fairrep.data.tables.kinds import FEW_VALUES
+from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
 Bands = Mapping[str, Sequence[float]]

@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from fairrep.data.tables.columns import resolve
-from fairrep.data.tables.kinds import Column, Kind
+from fairrep.data.tables.kinds import Column
 from fairrep.data.tables.notation import Notation, naming, settle
 from fairrep.data.tables.protected import Bands, protected_kinds, with_bands
 from fairrep.data.tables.reading import CHUNK_CELLS, read_chunks
 from fairrep.data.tables.writing import write_chunks
+from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
 
