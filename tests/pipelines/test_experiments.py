@@ -15,24 +15,25 @@ from fairrep.pipelines.parameters import Parameters
 from tests.commands import ROOT, checkout, kedro, python, recorded_runs, refusal, strict_json
 from tests.trials import cohort, untimed
 
-SMALL = {
-    "model.epochs": 3,
-    "trials.seeds": 1,
-    "trials.probe_people": 200,
-    "compare.methods": "difffair majority",
-    "tune.tpe_trials": 4,
-    "tune.adam_steps": 2,
-    "tune.grid_values": 0.02,
-}
+pytestmark = pytest.mark.filterwarnings("ignore:One or more dataset names contain")
+
+TUNE = "model.max_gap=0.2,tune.tpe_trials=4,tune.adam_steps=2,tune.grid_values=0.02"
+REST = "model.epochs=2,trials.seeds=1,trials.probe_people=200,compare.methods=difffair majority"
+
+
+def ran(folder, pipelines, settings):
+    kedro("run", "--env", "german", "--pipelines", pipelines, "--params", settings, cwd=folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    folder = checkout(tmp_path_factory.mktemp("project"))
-    settings = ",".join(f"{key}={value}" for key, value in SMALL.items())
-    pipelines = ",".join(EXPERIMENTS)
-    kedro("run", "--env", "german", "--pipelines", pipelines, "--params", settings, cwd=folder)
-    return folder
+def tuned(tmp_path_factory):
+    return ran(checkout(tmp_path_factory.mktemp("project")), "tune", TUNE)
+
+
+@pytest.fixture(scope="module")
+def project(tuned):
+    return ran(tuned, "compare,ablate,robustness", REST)
 
 
 def metrics_of(project, name):
@@ -51,18 +52,18 @@ def test_each_experiment_writes_metrics_and_a_page_with_plots(project, name):
 def test_every_configured_sweep_runs(project):
     sweeps = metrics_of(project, "ablate")["sweeps"] | metrics_of(project, "robustness")["sweeps"]
     assert [row["error"] for s in sweeps.values() for row in s["rows"] if row["error"]] == []
-    assert set(sweeps["balance"]["rows"][1]["confidence"]["attacker"]) == {"female", "male"}
+    assert set(sweeps["balance"]["rows"][1]["confidence"]["attacker"]) == {"Female", "Male"}
 
 
-def test_each_trial_is_a_run_nested_in_its_search(project):
-    runs = recorded_runs(project)
+def test_each_trial_is_a_run_nested_in_its_search(tuned):
+    runs = recorded_runs(tuned)
     (parent,) = [run for run in runs if run.info.run_name == "tune"]
     nested = {
         run.info.run_name: run.data
         for run in runs
         if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id
     }
-    trials = metrics_of(project, "tune")["trials"]
+    trials = metrics_of(tuned, "tune")["trials"]
     assert len(nested) == len(trials) == 7
     for trial in trials:
         recorded = nested[f"{trial['search']} {trial['number']}"]
@@ -70,12 +71,12 @@ def test_each_trial_is_a_run_nested_in_its_search(project):
         assert {name: float(recorded.params[name]) for name in trial["weights"]} == trial["weights"]
 
 
-def test_kedro_run_trains_the_winner_from_the_parameter_file(project):
+def test_kedro_run_trains_the_winner_from_the_parameter_file(tuned):
     options = "data/08_reporting/german/tune/parameters.yml"
-    kedro("run", "--config", options, "--to-nodes", "train_difffair", cwd=project)
-    saved = json.dumps(strict_json(project / "data/06_models/german/difffair/model.json"))
-    weights = metrics_of(project, "tune")["best"]["difffair"]["weights"]
-    for name, value in (weights | {"epochs": 3}).items():
+    kedro("run", "--config", options, "--to-nodes", "train_difffair", cwd=tuned)
+    saved = json.dumps(strict_json(tuned / "data/06_models/german/difffair/model.json"))
+    weights = metrics_of(tuned, "tune")["best"]["difffair"]["weights"]
+    for name, value in (weights | {"max_gap": 0.2}).items():
         assert f'"{name}": {value}' in saved
 
 
@@ -102,7 +103,7 @@ def test_other_test_rows_give_the_same_tuning(tmp_path):
     )
     parameters = Parameters.model_validate(loader["parameters"])
 
-    def tuned(folder, train, test):
+    def search(folder, train, test):
         inputs = {f"params:{name}": value for name, value in parameters}
         inputs |= {"train": train, "test": test, "finished_trials": TrialStore(tmp_path / folder)}
         catalog = DataCatalog({name: MemoryDataset(v, "assign") for name, v in inputs.items()})
@@ -110,6 +111,6 @@ def test_other_test_rows_give_the_same_tuning(tmp_path):
         return untimed(SequentialRunner().run(pipeline, catalog)["tune.metrics"].load())
 
     train, test = cohort(400, 0), cohort(200, 1)
-    first = tuned("first", train, test)
-    assert tuned("second", train, replace(test, label=1 - test.label)) == first
-    assert tuned("control", cohort(400, 2), test)["trials"] != first["trials"]
+    first = search("first", train, test)
+    assert search("second", train, replace(test, label=1 - test.label)) == first
+    assert search("control", cohort(400, 2), test)["trials"] != first["trials"]

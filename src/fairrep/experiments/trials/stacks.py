@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from fairrep.errors import InputError, TrainingDiverged
@@ -76,9 +77,15 @@ def _reproducibly() -> Iterator[None]:
     """One thread, so that sums are rounded alike wherever a trial runs.
 
     Thread counts and libraries' seeds belong to the process, so a worker's threads take turns.
+    scikit-learn's own joblib calls stay here: sent to the cluster, they would wait for ever.
     Warnings are dropped: they can hold exact counts, and the figures say what they would.
     """
-    with _ONE_AT_A_TIME, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with (
+        _ONE_AT_A_TIME,
+        threadpool_limits(1),
+        parallel_config(backend="sequential"),
+        warnings.catch_warnings(action="ignore"),
+    ):
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
