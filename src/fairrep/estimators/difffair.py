@@ -7,7 +7,6 @@ from typing import Literal, Self
 from fairrep.errors import InputError
 from fairrep.estimators.base import FairClassifier
 from fairrep.estimators.recipes import (
-    E,
     channels_for,
     overridden,
     paper_schedule,
@@ -51,7 +50,7 @@ class DiffFair(FairClassifier):
         if self.preset == "paper":
             return _PAPER_IMAGE_DESIGN if shape.is_image else design
         # Noise regularises a small table, and only blurs a large one.
-        noise = E("NZ", 0.1) if shape.is_image else min(0.5, 1_000 / n_rows)
+        noise = 0.1 if shape.is_image else min(0.5, 1_000 / n_rows)
         return replace(design, noise=noise, noise_power=4, channels=channels_for(shape))
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
@@ -70,7 +69,7 @@ class DiffFair(FairClassifier):
         if self.preset == "default" and shape.is_image:
             # A convolutional network takes a shortcut such as colour unless pushed off it. If
             # the criterion lets groups differ in labels, they are aligned within classes only.
-            preset = replace(preset, intersection=E("IN", 0.1))
+            preset = replace(preset, intersection=0.08)
             if self.constraint != "demographic_parity":
                 preset = replace(preset, information=0.0, overall_alignment=0.0)
         return self.with_user_weights(preset)
