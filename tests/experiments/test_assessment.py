@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from fairrep import InputError, audit
-from fairrep.experiments.assessment import assess_predictions
+from fairrep.experiments.assessment import assess, assess_predictions
 from fairrep.experiments.flattening import flatten
 from tests.experiments.examples import Rule, assessed, hiring, people
 
@@ -89,6 +89,15 @@ def test_calibration_tells_true_probabilities_from_adjusted_ones():
         for kind, curve in curves.items()
     }
     assert errors["risk"] < 0.07 < 0.15 < errors["probabilities"]
+
+
+def test_a_class_that_training_never_saw_counts_as_an_error():
+    train, test = people(1000).split(0.5, seed=0)
+    test.label.iloc[:20] = "maybe"
+    metrics = assess(Rule(), train, test)
+    right = Rule().outputs(test.features).decision == test.label
+    assert metrics["classes"] == ["maybe", "no", "yes"]
+    assert metrics["accuracy"]["value"] == pytest.approx(right.mean(), abs=1e-6)
 
 
 def test_a_reference_from_other_rows_is_refused():

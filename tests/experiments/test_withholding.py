@@ -67,6 +67,13 @@ class Probe:
         self.learn(condition, n)
         self.learn(condition & event, round(p * n))
 
+    def add_label_facts(self, other):
+        """What another model's metrics tell of groups and labels, whatever was predicted."""
+        for fact in other.facts:
+            by_guess = fact.A.reshape(-1, self.cells["guess"].nunique())
+            if (by_guess == by_guess[:, :1]).all():
+                self.facts.append(fact)
+
     def recovered(self, truth):
         """The small counts, behind any rate of any group, that can have no other value."""
         found = {}
@@ -109,9 +116,11 @@ def uneven(seed, n, n_classes):
     return y, np.where(rng.random(n) < 0.75, y, rng.integers(n_classes, size=n)), groups
 
 
-def attempt(y, guess, groups, constraint="demographic_parity"):
+def attempt(y, guess, groups, constraint="demographic_parity", beside=None):
     metrics = assess_predictions(y, guess, sensitive_features=groups, constraint=constraint)
     probe = Probe(json.loads(json.dumps(metrics)))
+    if beside is not None:
+        probe.add_label_facts(Probe(assess_predictions(y, beside, sensitive_features=groups)))
     rows = zip(
         groups.itertuples(index=False, name=None), y.astype(str), guess.astype(str), strict=True
     )
@@ -140,6 +149,12 @@ def test_the_probe_succeeds_if_only_the_small_counts_themselves_are_withheld(cas
 
     monkeypatch.setattr(tables, "safe_to_show", directly)
     assert attempt(*uneven(*case))
+
+
+@pytest.mark.parametrize("case", [(0, 500, 2), (2, 2000, 2), (53, 300, 3)])
+def test_another_models_report_on_the_same_people_is_no_help(case):
+    y, guess, groups = uneven(*case)
+    assert attempt(y, guess, groups, beside=np.roll(guess, 1)) == []
 
 
 def from_counts(counts):

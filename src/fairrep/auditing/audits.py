@@ -37,7 +37,7 @@ def audit(
             positive one's alone.
         subjects: Whom each row describes. A person's rows count as one draw in every interval.
         positive: With two classes, the one whose rates are compared. By default the last.
-        classes: All the classes, if these rows may lack some.
+        classes: The model's own classes, in the order of `scores`, if these rows may lack some.
     """
     check_aligned(
         y_true=y_true,

@@ -39,18 +39,25 @@ def read_predictions(
     guessed = {_key(value): value for value in guess_values}
     _check_comparable(set(labelled), set(guessed), truth.name, guess.name)
     found = guessed | labelled
-    ordered = list(known.values()) if len(known) == len(found) else _sorted(list(found.values()))
+    ordered = [*known.values(), *_sorted([found[key] for key in found if key not in known])]
     index = {_key(value): position for position, value in enumerate(ordered)}
     if positive is not None and _key(positive) not in index:
         raise InputError(f"The positive class {positive!r} is not a value of {truth.name!r}.")
-    chosen = len(index) - 1 if positive is None else index[_key(positive)]
+    chosen = len(known or index) - 1 if positive is None else index[_key(positive)]
+    if scores is not None:
+        scores = for_every_class(_score_table(scores, list(known or index), chosen), len(index))
     return Predictions(
         np.array([index[_key(value)] for value in label_values])[label_codes],
         np.array([index[_key(value)] for value in guess_values])[guess_codes],
         tuple(ordered),
         chosen,
-        None if scores is None else _score_table(scores, index, chosen),
+        scores,
     )
+
+
+def for_every_class(scores: np.ndarray, n_classes: int) -> np.ndarray:
+    """Add scores of zero for classes that the model never met, which come after its own."""
+    return np.pad(scores, [(0, 0), (0, n_classes - scores.shape[1])])
 
 
 def _key(value: Any) -> str:
@@ -92,26 +99,26 @@ def _check_comparable(labelled: set[str], guessed: set[str], label: Any, predict
 
 def _sorted(values: list[Any]) -> list[Any]:
     """In scikit-learn's order, which is that of the columns of its `predict_proba`."""
-    if len({isinstance(value, str) for value in values}) == 1:
+    if len({isinstance(value, str) for value in values}) <= 1:
         return sorted(values)
     ranks, _ = categorize(pd.Series([_key(value) for value in values]))
     return [values[position] for position in np.argsort(ranks)]
 
 
-def _score_table(scores: Any, index: dict[str, int], positive: int) -> np.ndarray:
+def _score_table(scores: Any, keys: list[str], positive: int) -> np.ndarray:
     frame = as_frame(scores, "scores")
     named = [_key(column) for column in frame.columns]
     unnamed = isinstance(getattr(scores, "columns", None), pd.RangeIndex)
-    if sorted(named) == sorted(index) and not unnamed:
-        frame = frame.iloc[:, [named.index(key) for key in index]]
+    if sorted(named) == sorted(keys) and not unnamed:
+        frame = frame.iloc[:, [named.index(key) for key in keys]]
     table = frame.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if not np.isfinite(table).all():
         raise InputError("The scores must be finite numbers, with no blanks.")
-    if table.shape[1] == 1 and len(index) == 2:
+    if table.shape[1] == 1 and len(keys) == 2:
         return np.hstack([1 - table, table] if positive else [table, 1 - table])
-    if table.shape[1] != len(index):
+    if table.shape[1] != len(keys):
         raise InputError(
-            f"The scores have {table.shape[1]} columns for {len(index)} classes. Give one for "
+            f"The scores have {table.shape[1]} columns for {len(keys)} classes. Give one for "
             "each class or, with two classes, the positive one's alone."
         )
     return table

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairrep.auditing.audits import audit
-from fairrep.auditing.predictions import read_predictions
+from fairrep.auditing.predictions import for_every_class, read_predictions
 from fairrep.data.cohort import Cohort, Provenance
 from fairrep.data.inputs import as_column, as_frame, subject_codes
 from fairrep.errors import InputError, UnseenCategoryWarning
@@ -58,8 +58,9 @@ def assess(
     with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
         outputs = model.outputs(test.features, sensitive_features=groups)
         result = audit(test.label, outputs.decision, scores=outputs.probabilities, **rows)
+        risk = for_every_class(outputs.risk, len(result.classes))
         relaxed = model.relaxed_decisions(test.features, _STRENGTHS, sensitive_features=groups)
-        membership = measure_membership(model, train, training, outputs.risk, result, seed)
+        membership = measure_membership(model, train, training, risk, result, seed)
     leakage = measure_leakage(outputs, result, None if reference else test.features, seed)
     findings = Findings(
         audit=result,
@@ -71,7 +72,7 @@ def assess(
         reference_group=reference_group,
         model=_describe(model),
         training=training,
-        risk=outputs.risk,
+        risk=risk,
         relaxed={
             strength: audit(test.label, decisions, **rows)
             for strength, decisions in zip(_STRENGTHS, relaxed, strict=False)

@@ -21,7 +21,11 @@ from fairrep.report.wording import (
 _FEW_PEOPLE = 270
 _USELESS_BOUND = 0.9
 _NOTICEABLE = 0.005
-_ALONE = {"met": "it was met", "missed": "it was missed", "not_enough_data": "the data cannot tell"}
+_CLAUSES = {
+    "met": "it was met",
+    "missed": "it was missed",
+    "not_enough_data": "the data cannot tell",
+}
 
 
 def headline(metrics: Metrics) -> str:
@@ -65,8 +69,14 @@ def warnings(metrics: Metrics) -> list[str]:
     if (people or rows or 0) < _FEW_PEOPLE and metrics["verdict"] != "met":
         size = f"{people:,} people" if people else f"{rows:,} records" if rows else "a handful"
         found.append(f"The test rests on {size}. So few people cannot show that a model is fair.")
-    changes = filter(None, (comparison.change(metrics, each) for each in metrics["groupings"]))
-    found += filter(None, map(_worsening, changes))
+    for grouping in metrics["groupings"]:
+        change = comparison.change(metrics, grouping)
+        if change is None or change.after <= change.before + _NOTICEABLE:
+            continue
+        # One attribute's gap may drift within the budget by chance, and that is no cause for alarm.
+        beyond = change.after > metrics["budget"]["max_gap"]
+        if beyond or change.proven_worse or grouping is metrics["groupings"][-1]:
+            found.append(_worsening(change))
     accuracy, guess = metrics["accuracy"]["value"], metrics["majority_share"]["value"]
     if None not in (accuracy, guess) and accuracy <= guess and not metrics["one_class"]:
         found.append("The model is no more accurate than always guessing the commonest class.")
@@ -76,9 +86,7 @@ def warnings(metrics: Metrics) -> list[str]:
     return found
 
 
-def _worsening(change: comparison.Change) -> str | None:
-    if change.after <= change.before + _NOTICEABLE:
-        return None
+def _worsening(change: comparison.Change) -> str:
     doubt = "" if change.proven_worse else " Chance alone could explain it."
     if change.all_groups:
         return (
@@ -115,8 +123,11 @@ def was_it_met(metrics: Metrics) -> list[str]:
         sentences.append("Some group has nobody on whom its rate could be measured.")
     if attributes := metrics["groupings"][:-1]:
         sentences += [
-            f"By {each['name']} alone, {_ALONE[each['verdict']['outcome']]}." for each in attributes
+            f"By {each['name']} alone, {_CLAUSES[each['verdict']['outcome']]}."
+            for each in attributes
         ]
+    if metrics["before"]:
+        sentences.append(f"For an unconstrained network, {_CLAUSES[metrics['before']['verdict']]}.")
     return sentences
 
 
@@ -188,9 +199,9 @@ def small_groups(metrics: Metrics) -> list[str]:
     verdict, small = finest["verdict"], comparison.too_small(metrics)
     sentences = []
     if len(small) == len(finest["groups"]):
-        sentences.append("All of them.")
+        sentences.append("Every group is too small.")
     elif small:
-        sentences.append(f"{listing([quoted(name) for name in small])}.")
+        sentences.append(f"Too small: {listing([quoted(name) for name in small])}.")
     if comparison.budget_gap(metrics, finest).get("withheld"):
         sentences.append("Some figures are withheld, to protect counts of under 11 people.")
     if verdict["outcome"] == "not_enough_data" and verdict["reason"] != "one_group":
@@ -202,7 +213,9 @@ def small_groups(metrics: Metrics) -> list[str]:
         if needed:
             sentences.append(f"If the rates hold, roughly {needed:,} test records would settle it.")
         if if_equal and if_equal != needed:
-            sentences.append(f"Showing that equal groups are equal takes roughly {if_equal:,}.")
+            sentences.append(
+                f"A model with no gap at all would need roughly {if_equal:,} to prove it."
+            )
     return sentences or ["None: every group's margin of error is within the budget."]
 
 

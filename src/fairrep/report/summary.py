@@ -33,6 +33,9 @@ def comparison_table(models: Sequence[Metrics]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     key = [opening.budget(first)]
+    for position, attribute in enumerate(first["groupings"][:-1]):
+        outcomes = (OUTCOMES[each["groupings"][position]["verdict"]["outcome"]] for each in models)
+        key.append(f"Verdicts by {attribute['name']} alone: {', '.join(outcomes)}.")
     if first["majority_share"]["value"] is not None:
         key.append(f"Guessing the commonest class has accuracy {_number(first['majority_share'])}.")
     if any(row[2].startswith(">=") for row in rows):

@@ -58,15 +58,15 @@ def _attack(attack: "Attack", disclosure: Disclosure, name: str, output: str) ->
     # The majority's share of a stratified sample is all but its share of everybody.
     if is_small(np.array(sides)).any() or not _largest_is_shown(disclosure, name):
         figures["accuracy"] = figures["majority_share"] = withheld()
+    # Histograms of intersections could be subtracted from those of attributes.
     is_attribute = len(disclosure.audit.groupings[name].parts[0]) == 1
+    drawn = is_attribute and output in _WITH_CONFIDENCE and disclosure.tables[name].sizes.all()
     return {
         "attacker": attack.attacker,
         "chance": attack.chance,
         **figures,
         "left_out": attack.left_out,
-        "confidence": confidence_histograms(scored)
-        if is_attribute and output in _WITH_CONFIDENCE
-        else {},
+        "confidence": confidence_histograms(scored) if drawn else {},
     }
 
 
@@ -76,29 +76,20 @@ def _largest_is_shown(disclosure: Disclosure, name: str) -> bool:
 
 def confidence_histograms(scored: pd.DataFrame) -> dict[str, list[dict[str, float]]]:
     """Each group's histogram, with a bin of under 11 people merged into its neighbours."""
-    histograms = {}
-    for group, rows in scored.groupby("group"):
-        bins = np.minimum(rows["confidence"].to_numpy() * _BINS, _BINS - 1).astype(int)
-        people, first = rows["subject"].to_numpy(), int(bins.min())
-        # Trim empty bins at each end, unless that would point at a few people there.
-        if is_small(count_people(people[bins == first])):
-            first = 0
-        stop = _BINS if is_small(count_people(people[bins == bins.max()])) else bins.max() + 1
+    histograms = {str(group): _histogram(rows) for group, rows in scored.groupby("group")}
+    return {group: bars for group, bars in histograms.items() if bars}
 
-        def enough(mask: np.ndarray, people: np.ndarray = people) -> bool:
-            return count_people(people[mask]) >= MIN_SUBJECTS
 
-        runs = pool_bins(bins - first, int(stop) - first, enough)
-        if runs:
-            histograms[str(group)] = [
-                {
-                    "from": (first + run.start) / _BINS,
-                    "to": (first + run.stop) / _BINS,
-                    "share": round(float(np.isin(bins - first, run).mean()), 3),
-                }
-                for run in runs
-            ]
-    return histograms
+def _histogram(rows: pd.DataFrame) -> list[dict[str, float]]:
+    bins = np.minimum(rows["confidence"].to_numpy() * _BINS, _BINS - 1).astype(int)
+    people, bars = rows["subject"].to_numpy(), []
+    for run in pool_bins(bins, _BINS, lambda mask: count_people(people[mask]) >= MIN_SUBJECTS):
+        inside = bins[np.isin(bins, run)]
+        # A bar spans where most of its people are: a few outliers neither smear it nor show.
+        first, last = np.quantile(inside, [0.15, 0.85], method="nearest")
+        share = round(len(inside) / len(bins), 3)
+        bars.append({"from": first / _BINS, "to": (last + 1) / _BINS, "share": share})
+    return bars
 
 
 def _certificates(leakage: Leakage, disclosure: Disclosure) -> dict[str, Any]:
