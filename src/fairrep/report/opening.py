@@ -149,8 +149,9 @@ def cost(metrics: Metrics) -> list[str]:
         guess = value_of(metrics["majority_share"])
         sentences.append(f"Always guessing the commonest class gets {guess}.")
     changes = (comparison.change(metrics, each) for each in reversed(metrics["groupings"]))
-    if change := next((each for each in changes if each and each.all_groups), None):
-        sentences.append(f"The gap by {change.grouping} {_moved(change)}.")
+    if change := next(filter(None, changes), None):
+        among = "" if change.all_groups else ", among the rates that can be shown for both,"
+        sentences.append(f"The gap by {change.grouping}{among} {_moved(change)}.")
     for criterion, change in comparison.widened(metrics):
         name = CRITERIA[criterion]
         sentences.append(f"{name} got worse: its gap by {change.grouping} {_moved(change)}.")
