@@ -1,6 +1,5 @@
 import shutil
 import tracemalloc
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ from click.testing import CliRunner
 
 from fairrep import DiffFair
 from fairrep.cli import main
-from fairrep.data.tables import scoring
+from fairrep.data.tables import reading
 from tests.commands import loans
 
 FEATURES = ["income", "children", "branch", "region"]
@@ -98,7 +97,7 @@ def test_a_truncated_model_is_a_plain_error(model, predict, tmp_path):
 
 
 def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
-    monkeypatch.setattr(scoring, "score_file", partial(scoring.score_file, chunk_cells=14_000))
+    monkeypatch.setattr(reading, "CHUNK_CELLS", 14_000)
     peaks = []
     for n_rows in (6_000, 48_000):
         loans(n_rows).to_csv("new.csv", index=False)

@@ -33,6 +33,7 @@ def ui(port: int) -> None:
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     os.environ.setdefault("MLFLOW_ENABLE_AI_GATEWAY", "false")
     click.echo(f"MLflow is starting at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
+    click.echo('To see the runs, choose "Model training" at the top left, then an experiment.')
     arguments = [f"{name}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "mlflow", "server", "--no-serve-artifacts", *arguments]
     os.execv(sys.executable, command)

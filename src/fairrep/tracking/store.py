@@ -14,8 +14,6 @@ from fairrep.tracking.errors import TrackingFailed
 
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlruns"
-# Without this tag, MLflow's pages open on their view for language models.
-_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def chosen_uri() -> str | None:
@@ -45,7 +43,7 @@ def tracking(project: Path, experiment: str) -> Iterator[str]:
                 mlflow.set_tracking_uri(_database(project / DATABASE))
             artifacts = (project / ARTIFACTS).as_uri() if embedded else None
             found = mlflow.get_experiment_by_name(experiment) or mlflow.get_experiment(
-                mlflow.create_experiment(experiment, artifacts, _TRAINING)
+                mlflow.create_experiment(experiment, artifacts)
             )
         if found.lifecycle_stage != "active":
             raise InputError(
