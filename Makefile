@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install run test lint constraints
+.PHONY: install run test lint bench constraints
 
 install: $(INSTALLED)
 
@@ -24,6 +24,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# make bench ARGS="steps prediction"
+bench: install
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # Needs uv. Keeps the present pins where it can; ARGS=--upgrade moves them.
 constraints:

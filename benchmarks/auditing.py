@@ -1,6 +1,5 @@
 """Time `audit` with intervals beside Fairlearn's `MetricFrame`: 100,000 rows, 16 groups."""
 
-import argparse
 import time
 
 import fairlearn.metrics as fairlearn
@@ -8,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import zero_one_loss
 
+from benchmarks.timing import speedup
 from fairrep import audit
 from fairrep.auditing.criteria import CRITERIA
 
-RESAMPLES = 1000
+RESAMPLES, TIMED_RESAMPLES = 1000, 5
 
 
 def ours(y: np.ndarray, guess: np.ndarray, groups: pd.DataFrame) -> float:
@@ -39,28 +39,15 @@ def theirs(y: np.ndarray, guess: np.ndarray, groups: pd.DataFrame, resamples: in
     return time.perf_counter() - start
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--resamples", type=int, default=5, help="how many MetricFrame really runs")
-    options = parser.parse_args()
-    rng, n = np.random.default_rng(0), options.rows
+def rows():
+    rng, n = np.random.default_rng(0), 100_000
     y, guess = rng.integers(2, size=(2, n))
     groups = pd.DataFrame(
         {"sex": rng.choice(list("fm"), n), "race": rng.choice(list("abcdefgh"), n)}
     )
-
     quick = min(ours(y, guess, groups) for _ in range(5))
     plain = theirs(y, guess, groups, 0)
-    each = (theirs(y, guess, groups, options.resamples) - plain) / options.resamples
-    scaled = plain + RESAMPLES * each
-    print(f"audit, with closed-form intervals: {1000 * quick:.0f} ms")
-    print(f"MetricFrame, without intervals: {plain:.2f} s ({plain / quick:,.0f}x)")
-    print(
-        f"MetricFrame, {RESAMPLES:,} resamples (scaled up from {options.resamples}): "
-        f"{scaled:.0f} s ({scaled / quick:,.0f}x)"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    each = (theirs(y, guess, groups, TIMED_RESAMPLES) - plain) / TIMED_RESAMPLES
+    peer = f"`MetricFrame`, {RESAMPLES:,} resamples (scaled up from {TIMED_RESAMPLES})"
+    work = "`audit` with intervals, 100,000 rows, 16 groups"
+    yield speedup(work, quick, plain + RESAMPLES * each, peer, 1000)

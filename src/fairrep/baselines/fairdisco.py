@@ -15,6 +15,7 @@ from fairrep.baselines.parts.autoencoders import (
 from fairrep.baselines.parts.classifiers import Classifier
 from fairrep.baselines.parts.columns import Columns, one_hot
 from fairrep.baselines.parts.people import CPU, MatrixRows, People, Task
+from fairrep.data.image_encoding import ImageEncoding
 from fairrep.data.images.store import Images
 from fairrep.training.batches import ImageRows, Rows
 from fairrep.training.loop import train
@@ -87,7 +88,8 @@ class FairDisCo(NetworkBaseline):
 
     def _rows(self, people: People) -> Rows:
         if isinstance(people.features, Images):
-            return ImageRows(people.features, self.image_size_, CPU)
+            within_one = ImageEncoding(self.image_size_, mean=127.5, scale=127.5)
+            return ImageRows(people.features, within_one, CPU)
         numbers, codes = self.columns_.read(people.features)
         bins = np.minimum(numbers * _BINS, _BINS - 1).astype(int)
         bins = np.where(self.mostly_zero_, numbers > self.floors_, bins)

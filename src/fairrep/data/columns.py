@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from pandas.api import types
 
 from fairrep.data.knots import find_knots
 from fairrep.data.limits import MIN_SUBJECTS
-from fairrep.data.values import Kind, categorize, lookup
+from fairrep.data.values import Kind, categorize, lookup, spelling
 from fairrep.errors import InputError
+
+_FEW_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,15 @@ class CategoryColumn:
 
     def encode(self, column: pd.Series, out: np.ndarray) -> None:
         """Fill the one row of `out` with each value's place in `categories`, or -1."""
-        codes, names = categorize(column)
-        known = self._codes
-        places = [known.get(name, known.get(name.casefold(), -1)) for name in [*names, ""]]
-        out[0] = np.array(places)[codes]
+        if len(column) < _FEW_ROWS:  # finding the distinct values would take longer than they do
+            out[0] = [self._place(value) for value in column.tolist()]
+        else:
+            codes, values = pd.factorize(column, use_na_sentinel=False)
+            out[0] = np.array([self._place(value) for value in values.tolist()])[codes]
+
+    def _place(self, value: Any) -> int:
+        name = "" if pd.isna(value) else spelling(value)
+        return self._codes.get(name, self._codes.get(name.casefold(), -1))
 
 
 def learn_column(
@@ -110,6 +118,8 @@ def _kind_of(column: pd.Series) -> Kind:
 
 def _as_numbers(column: pd.Series, kind: Kind) -> np.ndarray:
     """Floats, with NaN for a blank. Dates and durations are counted in days."""
+    if kind == "number" and isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return column.values.astype(float, copy=False)
     try:
         if kind == "date":
             dates = pd.to_datetime(column, format="ISO8601", utc=True)

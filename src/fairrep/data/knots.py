@@ -34,8 +34,8 @@ def find_knots(values: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> 
     unit = 10.0 ** np.floor(np.log10((high - low) / 1000))
 
     def blurred(knot: float, rounding: np.ufunc) -> float:
-        holders = subjects[values.searchsorted(knot) : values.searchsorted(knot, "right")]
-        shared = len(np.unique(holders)) >= MIN_SUBJECTS
+        start = values.searchsorted(knot)
+        shared = _past_the_first_few(values[start:], subjects[start:]) == knot
         return knot if shared else rounding(knot / unit) * unit
 
     low, high = blurred(low, np.ceil), blurred(high, np.floor)

@@ -140,7 +140,6 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def needs_groups_(self) -> bool:
-        check_is_fitted(self)
         return self.predictor_.reads_groups
 
     @property
@@ -214,7 +213,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
     def _score(self, X: Any, sensitive_features: Any) -> Iterator[Scores]:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # scikit-learn's own check is slow for one row
+            check_is_fitted(self)
         check_aligned(X=X, sensitive_features=sensitive_features)
         predictor, device = self.predictor_, pick_device(self.device)
         features = as_features(X, list(self.feature_names_in_))

@@ -34,7 +34,13 @@ def check_parameters(parameters: dict[str, Any]) -> None:
         if bounds is None or (value is None and name != "max_gap"):
             continue
         kind, low, high = bounds
-        if not (isinstance(value, kind) and low <= value <= high):
+        if not (isinstance(value, kind) and low <= float(value) <= high):
             what = "a whole number" if kind is Integral else "a number"
             span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
             raise InputError(f"{name} must be {what} {span}, not {value!r}.")
+
+
+def shared_in_a_stack(parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters in which stacked models may not differ."""
+    free = ("random_state", "max_gap", "n_codes")
+    return {k: v for k, v in parameters.items() if k not in free and not k.endswith("_weight")}

@@ -1,7 +1,7 @@
 """From what users pass as `X` to what a network reads."""
 
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,8 @@ GROUP = "(group)"
 _QUICK_LOOK = 200
 
 
-Features = pd.DataFrame | Images
-Encoding = TableEncoding | ImageEncoding
+Features: TypeAlias = pd.DataFrame | Images
+Encoding: TypeAlias = TableEncoding | ImageEncoding
 
 
 def forbidden_columns(table: pd.DataFrame, sensitive: pd.DataFrame, *others: Any) -> list[str]:

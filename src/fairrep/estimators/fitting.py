@@ -1,13 +1,17 @@
 """Fitting one estimator, or several stacked into one batched step."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from fairrep.errors import InputError
-from fairrep.estimators.checks import check_parameters
+from fairrep.estimators.checks import check_parameters, shared_in_a_stack
 from fairrep.estimators.predictor import Predictor, Scorer
 from fairrep.estimators.preparation import prepare
 from fairrep.estimators.releasing import (
@@ -27,9 +31,15 @@ from fairrep.training.streams import Streams
 if TYPE_CHECKING:
     from fairrep.estimators.base import FairClassifier
 
-_FREE_IN_A_STACK = ("random_state", "max_gap", "n_codes")
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """NumPy's and SciPy's products here are small. Their idle threads would only slow PyTorch's."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
+@_one_blas_thread()
 def fit_stacked(
     models: Sequence["FairClassifier"],
     X: Any,
@@ -94,8 +104,8 @@ def fit_stacked(
 
     # An image has no column for the group, so only the solver can read it.
     reads_groups = first.group_use == "observed" if data.shape.is_image else first.reads_groups
-    for model, scorer, side_scorer, budget, history in zip(
-        models, scorers, sides or [None] * len(models), budgets, histories, strict=True
+    for model, scorer, side_scorer, budget, history in zip_longest(
+        models, scorers, sides, budgets, histories
     ):
         predictor = Predictor(
             prepared.encoding, prepared.groups, scorer, side_scorer, None, reads_groups
@@ -117,16 +127,12 @@ def fit_stacked(
 def _check_stack(models: Sequence["FairClassifier"]) -> "FairClassifier":
     if not models:
         raise InputError("fit_stacked needs at least one model.")
-    first = models[0].get_params()
+    first = shared_in_a_stack(models[0].get_params())
     for model in models:
         if type(model) is not type(models[0]):
             raise InputError("Stacked models must all be of one method.")
         check_parameters(model.get_params())
-        for name, value in model.get_params().items():
-            if (
-                value != first[name]
-                and name not in _FREE_IN_A_STACK
-                and not name.endswith("_weight")
-            ):
+        for name, value in shared_in_a_stack(model.get_params()).items():
+            if value != first[name]:
                 raise InputError(f"Stacked models must share their {name}.")
     return models[0]

@@ -35,10 +35,10 @@ class Scorer:
 
     def __call__(self, rows: Rows, index: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
         """Latent vectors and class probabilities."""
-        latent, logits = zip(*self.network.to(index.device).chunks(rows, index), strict=True)
-        latent, logits = (
-            torch.cat(parts, 1)[0].float().cpu().numpy() for parts in (latent, logits)
-        )
+        if next(self.network.parameters()).device != index.device:
+            self.network.to(index.device)
+        parts = zip(*self.network.chunks(rows, index), strict=True)
+        latent, logits = (torch.cat(chunks, 1)[0].cpu().numpy() for chunks in parts)
         return latent, self.calibration(logits)
 
 

@@ -81,8 +81,9 @@ def prepare(
         validation = training[:: len(features) // _MONITORED_ROWS + 1].copy()
 
     encoding: Encoding
+    names: list[str] = []
     if isinstance(features, Images):
-        names, encoding = [], ImageEncoding.learn(features[training], full_size=not validate)
+        encoding = ImageEncoding.learn(features[training], full_size=not validate)
     else:
         names = list(features.columns)
         features = features.drop(columns=forbidden_columns(features, sensitive, y, subjects))

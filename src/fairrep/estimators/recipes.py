@@ -19,7 +19,7 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
         steps, rate = int(np.clip(16 * n_rows // batch_size, 300, 8_000)), 0.003
         decay = 0.1
     else:
-        batch_size = int(np.clip(n_rows // 16, 32, 256 if n_rows < 200_000 else 1024))
+        batch_size = int(np.clip(n_rows // 16, 32, max(256, min(n_rows // 64, 1024))))
         steps, rate = int(np.clip(6 * n_rows // batch_size, 400, 4_000)), 0.01
         decay = min(3.0, 5_000 / n_rows)
     return Schedule(

@@ -118,7 +118,7 @@ def _scorer_arrays(prefix: str, scorer: Scorer | None) -> dict[str, np.ndarray]:
 
 
 def _describe(scorer: Scorer | None) -> dict[str, Any] | None:
-    return scorer and {"shape": asdict(scorer.shape), "design": asdict(scorer.design)}
+    return {"shape": asdict(scorer.shape), "design": asdict(scorer.design)} if scorer else None
 
 
 def _plain(value: Any) -> Any:

@@ -12,7 +12,7 @@ from fairrep.methods.diffusion import TIMESTEPS, Diffusion
 from fairrep.methods.group_losses import false_positive_loss, intersection_loss
 from fairrep.methods.mine import Critic
 from fairrep.training.batches import Batch, Shape
-from fairrep.training.layers import MLP, Linear, scale_gradient
+from fairrep.training.layers import MLP, Linear, mean_square, scale_gradient
 from fairrep.training.method import Method, cross_entropy
 from fairrep.training.streams import Streams
 
@@ -78,7 +78,7 @@ class DiffFairNetworks(Method):
         # paper's Algorithm 1 has it, the bound would run to minus infinity.
         bound = self.critic(scale_gradient(z, -information), batch.cells.sum(2).mT)
         terms = {
-            "diffusion": (self.decoder(state) - noise).square().flatten(1).mean(1),
+            "diffusion": mean_square(self.decoder(state).sub_(noise)),
             "classification": cross_entropy(logits, batch.labels),
             "intersection": intersection_loss(z.flatten(2), batch.cells, *alignment),
             "false_positive": false_positive_loss(logits.mT.softmax(1).mT, batch.cells),

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
 # Prior precisions, which keep a few validation rows from moving the logits far.
 _SCALE_PRIOR, _SHIFT_PRIOR = 4.0, 10.0
@@ -42,4 +42,7 @@ class Calibration:
         return cls(np.ones(1), np.zeros(n_classes))
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
-        return softmax(logits * self.scale + self.shift, axis=1)
+        # Classes go first, since NumPy is slow to reduce over a short last axis.
+        scores = np.multiply(logits.T, self.scale, order="C") + self.shift[:, None]
+        weights = np.exp(scores - scores.max(0))
+        return (weights / sum(weights)).T

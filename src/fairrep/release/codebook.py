@@ -34,7 +34,7 @@ def learn_codes(risk: np.ndarray, n_codes: int) -> np.ndarray:
 
 def closeness(risk: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """`[rows, codes]`: minus half the squared distance, up to a constant for each row."""
-    return risk @ codes.T - (codes**2).sum(1) / 2
+    return np.einsum("ic,kc->ik", risk, codes) - (codes**2).sum(1) / 2
 
 
 def favour(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ from fairrep.release.corrections import Truth, estimation_error
 # worth everyone's accuracy.
 RIDGE = 15.0
 # The maximum over cells is smoothed less and less. Stopping at a higher temperature leaks.
-_TEMPERATURES = (0.05, 0.01, 0.002, 0.0004, 0.0001)
+# Each stage is a temperature, and the error in a rate at which it ends.
+_ROUGH = ((0.05, 3e-3), (0.01, 2e-3), (0.002, 1e-3))
+_FINE = ((0.002, 1e-3), (0.0004, 5e-4), (0.0001, 2e-4))
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,17 @@ class Problem:
 def solve(problem: Problem, truth: Truth) -> np.ndarray:
     """Prices `[groups, labels, cells]`, corrected for the errors seen on `truth`."""
     dual = _Dual(problem)
-    point = dual.descend(np.zeros(dual.sizes.size), _TEMPERATURES)
+    point = dual.descend(np.zeros(dual.sizes.size), _ROUGH)
 
     cells = assign(problem.utility, problem.membership, dual.prices(dual.multipliers(point)))
-    error = estimation_error(problem.membership, truth, cells, problem.rates)
-    if error.any():
-        dual.bias = error
-        point = dual.descend(point, _TEMPERATURES[-3:])
-    return dual.prices(dual.multipliers(point))
+    dual.bias = estimation_error(problem.membership, truth, cells, problem.rates)
+    return dual.prices(dual.multipliers(dual.descend(point, _FINE)))
 
 
 def assign(utility: np.ndarray, membership: np.ndarray, prices: np.ndarray) -> np.ndarray:
     """Each row's cell. It depends on no other row."""
-    flat = prices.reshape(-1, prices.shape[2])
-    return (utility - membership.reshape(len(utility), len(flat)) @ flat).argmax(axis=1)
+    # Not BLAS, whose threads would go on spinning against PyTorch's.
+    return (utility - np.einsum("igc,gck->ik", membership, prices)).argmax(axis=1)
 
 
 class _Dual:
@@ -67,6 +66,7 @@ class _Dual:
         self.share = self.sizes / self.sizes.sum(0)
         # A multiplier's curvature goes as one over its group's size. This evens it out.
         self.scaling = np.sqrt(self.sizes / self.rows)
+        self.typical = float((self.share * self.scaling).sum(0).mean())
         self.bias = np.zeros_like(self.sizes)
 
     def multipliers(self, point: np.ndarray) -> np.ndarray:
@@ -76,9 +76,9 @@ class _Dual:
     def prices(self, multipliers: np.ndarray) -> np.ndarray:
         return ((multipliers * self.rows / self.sizes) @ self.event.T).reshape(self.price_shape)
 
-    def descend(self, point: np.ndarray, temperatures: tuple[float, ...]) -> np.ndarray:
-        options = {"maxiter": 200, "maxcor": 20, "ftol": 0, "gtol": 1e-4}
-        for t in temperatures:
+    def descend(self, point: np.ndarray, stages: tuple[tuple[float, float], ...]) -> np.ndarray:
+        for t, tolerance in stages:
+            options = {"maxiter": 200, "maxcor": 20, "ftol": 0, "gtol": tolerance * self.typical}
             point = minimize(self, point, (t,), "L-BFGS-B", jac=True, options=options).x
         return point
 

@@ -44,7 +44,7 @@ class Checkpoint:
         self._path = path
 
     def save(self, tensors: Sequence[Tensor], facts: dict[str, Any]) -> None:
-        named = {str(i): tensor.detach().cpu().contiguous() for i, tensor in enumerate(tensors)}
+        named = {str(i): tensor.detach().to("cpu", copy=True) for i, tensor in enumerate(tensors)}
         with replacing(self._path) as scratch:
             scratch.write_bytes(safetensors.torch.save(named, {"facts": json.dumps(facts)}))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +21,12 @@ class Linear(nn.Module):
         """If `frozen`, gradients reach `x` but not the weights."""
         if frozen:
             return torch.baddbmm(self.bias.detach(), x, self.weight.detach())
-        return torch.baddbmm(self.bias, x, self.weight)
+        weight, bias = self.weight, self.bias
+        if weight.shape[2] % 16 and not torch.is_grad_enabled():
+            # BLAS rounds a narrow product differently from one row of a batch to the next. In
+            # float64 that is far below what the result, in float32, can show.
+            return torch.baddbmm(bias.double(), x.double(), weight.double()).to(x.dtype)
+        return torch.baddbmm(bias, x, weight)
 
 
 class LayerNorm(nn.Module):
@@ -30,7 +36,10 @@ class LayerNorm(nn.Module):
         self.bias = nn.Parameter(torch.zeros(len(streams), 1, width))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.addcmul(self.bias, functional.layer_norm(x, x.shape[-1:]), self.weight)
+        width = x.shape[-1:]
+        if len(x) == 1:  # one model's scale and shift fit into the same pass
+            return functional.layer_norm(x, width, self.weight.view(-1), self.bias.view(-1))
+        return torch.addcmul(self.bias, functional.layer_norm(x, width), self.weight)
 
 
 class MLP(nn.Module):
@@ -52,6 +61,23 @@ class MLP(nn.Module):
         for layer in rest:
             x = layer(self.activation(x), frozen)
         return x
+
+
+class _MeanSquare(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        context.save_for_backward(x)
+        return torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim))).square_() / x[0].numel()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        (x,) = context.saved_tensors
+        return x * (gradient * (2 / x[0].numel())).view(-1, *[1] * (x.ndim - 1))
+
+
+def mean_square(x: Tensor) -> Tensor:
+    """For each model. It passes over `x` twice in all, where autograd would pass six times."""
+    return _MeanSquare.apply(x)
 
 
 def scale_gradient(x: Tensor, factor: Tensor) -> Tensor:

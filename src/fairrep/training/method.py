@@ -11,7 +11,8 @@ from torch.nn import functional
 from fairrep.training.batches import Batch, Rows
 from fairrep.training.streams import Streams
 
-_ROWS_PER_CHUNK, _IMAGES_PER_CHUNK = 512, 64
+# The most rows in a chunk, and the multiple to which it is padded.
+_TABLE_CHUNKS, _IMAGE_CHUNKS = (1024, 16), (64, 64)
 
 
 class Method(nn.Module):
@@ -41,17 +42,17 @@ class Method(nn.Module):
         return alone.requires_grad_(False)
 
     def chunks(self, rows: Rows, index: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """`forward` on the same rows for every model, a fixed number at a time.
+        """`forward` on the same rows for every model, a bounded number at a time.
 
-        A matrix product rounds differently at different sizes. Padding each chunk to one size gives
-        a row the same output alone and in any batch.
+        Products round differently in a few leftover rows, and convolutions in batches of another
+        size. Padding each chunk gives a row the same output alone and in any batch.
         """
         models = len(next(self.parameters()))
-        size = _ROWS_PER_CHUNK if len(rows.shape) == 1 else _IMAGES_PER_CHUNK
+        size, multiple = _TABLE_CHUNKS if len(rows.shape) == 1 else _IMAGE_CHUNKS
         for part in index.split(size):
             x = rows.take(part)
-            if len(part) < size:
-                x = torch.cat([x, x.new_zeros((size - len(part), *rows.shape))])
+            if missing := -len(part) % multiple if len(part) else multiple:
+                x = torch.cat([x, x.new_zeros((missing, *rows.shape))])
             with torch.no_grad():
                 latent, logits = self(x.expand(models, *x.shape))
             yield latent[:, : len(part)], logits[:, : len(part)]

@@ -44,6 +44,7 @@ class Optimizer:
                 lr=self._schedule.rate_at(step),
                 weight_decay=self._schedule.weight_decay,
             )
-            # Early on, the window is a part of the steps so far, or it would recall the start.
-            window = min(self._schedule.averaging * self._schedule.steps, step / 4)
-            torch._foreach_lerp_(self._average, self._weights, 1 / max(window, 1))
+            if self._schedule.averaging:
+                # Early on, the window is a part of the steps so far, or it would recall the start.
+                window = min(self._schedule.averaging * self._schedule.steps, step / 4)
+                torch._foreach_lerp_(self._average, self._weights, 1 / max(window, 1))

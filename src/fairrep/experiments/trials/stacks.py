@@ -11,6 +11,7 @@ from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from fairrep.errors import InputError, TrainingDiverged
+from fairrep.estimators.checks import shared_in_a_stack
 from fairrep.estimators.fitting import fit_stacked
 from fairrep.experiments.trials.catalogue import OURS, accepted, estimator_type
 from fairrep.experiments.trials.measures import measure
@@ -24,9 +25,7 @@ def stacks_of(trials: Sequence[Trial], size: int) -> list[list[Trial]]:
     """Our own methods' trials in stacks of up to `size`, and every baseline's alone."""
     alike: dict[object, list[Trial]] = {}
     for i, trial in enumerate(trials):
-        shared = sorted(
-            s for s in trial.settings.items() if not s[0].endswith(("_weight", "max_gap"))
-        )
+        shared = sorted(shared_in_a_stack(trial.settings).items())
         kind = repr((trial.method, shared, trial.label_noise, trial.balance))
         alike.setdefault(kind if trial.method in OURS else i, []).append(trial)
     return [each[i : i + size] for each in alike.values() for i in range(0, len(each), size)]

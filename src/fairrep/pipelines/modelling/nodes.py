@@ -1,6 +1,6 @@
 """Training a method, assessing it on held-out people, and writing its report.
 
-torch, CatBoost and Matplotlib are imported by the nodes that need them, so that a mistake in the
+torch and CatBoost are imported by the nodes that need them, so that a mistake in the
 parameters or the raw files is reported without that wait.
 """
 

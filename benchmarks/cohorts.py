@@ -1,0 +1,22 @@
+"""Published data sets, as the benchmarks load them and fit on them."""
+
+from importlib import import_module
+from pathlib import Path
+
+from fairrep.data.sources.folder import RawFolder
+
+
+def load(source, raw_dir=None, **settings):
+    module = import_module(f"fairrep.data.sources.{source}")
+    path = Path(raw_dir or f"data/01_raw/{source}")
+    folder = RawFolder(path, given=bool(raw_dir), cache=Path("data/02_intermediate/benchmarks"))
+    return module.build(module.read(folder), module.Settings(**settings))
+
+
+def load_adult(*sensitive):
+    return load("adult", sensitive=list(sensitive))
+
+
+def fit(model, cohort):
+    rows = {"sensitive_features": cohort.sensitive, "subjects": cohort.subjects}
+    return model.fit(cohort.features, cohort.label, **rows)

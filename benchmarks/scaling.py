@@ -1,0 +1,39 @@
+"""Time and memory of `fit` and `predict` on synthetic tables, as rows or columns grow tenfold."""
+
+import resource
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import Row, duration, seconds
+from fairrep import DiffFair
+
+
+def measure(n_rows, n_columns):
+    """Seconds, and a text with the peak memory that the work adds to the table's own."""
+    rng = np.random.default_rng(0)
+    group = rng.integers(4, size=n_rows)
+    table = pd.DataFrame(rng.normal(size=(n_columns, n_rows)).T, copy=False).add_prefix("x")
+    table["x0"] += group
+    label = table.x0 + table.x1 * table.x2 + rng.normal(size=n_rows) > 1.5
+
+    def peak():
+        return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    before, model = peak(), DiffFair(verbose=False)
+    time = seconds(lambda: model.fit(table, label, sensitive_features=group).predict(table))
+    return time, f"{duration(time)}, {(peak() - before) / 1e9:.1f} GB"
+
+
+def rows():
+    for work, small, large in [
+        ("10 million rows of 20 columns", (10**6, 20), (10**7, 20)),
+        ("2,000 columns of 20,000 rows", (20_000, 200), (20_000, 2_000)),
+    ]:
+        # A process for each, so that each has its own peak.
+        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+            (short, before), (long, after) = pool.map(measure, *zip(small, large, strict=True))
+        ratio = f"{long / short:.1f}x its time"
+        yield Row(f"Fit and predict {work}", after, f"a tenth: {before}", ratio, "12x or less")
