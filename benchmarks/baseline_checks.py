@@ -1,6 +1,6 @@
 """Hold each paper's baseline against its check figure, on Adult by sex.
 
-    python benchmarks/baseline_checks.py [--seeds 3] [--published] [NAME ...]
+    python -m benchmarks.baseline_checks [--seeds 3] [--published] [NAME ...]
 
 Schedules are shortened, unless `--published` is given: that takes hours. Settings are fixed here,
 and none is chosen on the test rows.

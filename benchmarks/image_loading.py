@@ -1,6 +1,6 @@
 """Load 200,000 images, read each one in shuffled batches, and measure the peak of memory.
 
-    python benchmarks/image_loading.py [--images 200000] [--folder DIR]
+    python -m benchmarks.image_loading [--images 200000] [--folder DIR]
 
 The images are generated: 2,000 distinct JPEGs of CelebA's size (178 by 218), repeated under its
 names in a zip with made-up annotations. Each repeat is decoded afresh. The full size needs 4 GB of

@@ -1,6 +1,6 @@
 """Time MIMIC ingestion beside `zcat` on the same files, and measure its memory at two sizes.
 
-    python benchmarks/ingestion.py [--events 30000000] [--release 3] [--folder DIR]
+    python -m benchmarks.ingestion [--events 30000000] [--release 3] [--folder DIR]
 
 The tables are synthetic. Chart events are two million generated rows, compressed once at gzip's
 default level and repeated. gzip looks back only 32 KB, so repeating them saves neither side work.

@@ -1,6 +1,6 @@
 """Print the experiments' tables as Markdown.
 
-python benchmarks/tables.py [FILE_OR_FOLDER ...]    # by default data/08_reporting
+python -m benchmarks.tables [FILE_OR_FOLDER ...]    # by default data/08_reporting
 """
 
 import argparse

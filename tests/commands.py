@@ -35,7 +35,6 @@ _FORKS.set_forkserver_preload(
         "sklearn.ensemble",
         "scipy.stats",
         "catboost",
-        "matplotlib.figure",
         "mlflow.pyfunc",
         "mlflow.store.tracking.sqlalchemy_store",
     ]

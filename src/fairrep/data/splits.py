@@ -23,3 +23,14 @@ def holdout(strata: np.ndarray, subjects: np.ndarray, share: float, seed: int) -
 def strata_of(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Label by group, numbered so that the strata of one class are neighbours."""
     return labels * (int(groups.max()) + 1) + groups
+
+
+def repeats_to_balance(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """How often to repeat each row, so that within a class the groups come near to equal sizes.
+
+    Stopping short of equality keeps a handful of rows from filling every batch.
+    """
+    sizes = np.zeros((labels.max() + 1, groups.max() + 1))
+    np.add.at(sizes, (labels, groups), 1)
+    shortfall = sizes.max(1)[labels] / sizes[labels, groups]
+    return np.rint(np.minimum(shortfall**0.8, 20)).astype(int)

@@ -18,7 +18,7 @@ from fairrep.estimators.features import GROUP, ImageEncoding, as_features, encod
 from fairrep.estimators.fitting import fit_stacked
 from fairrep.estimators.predictor import Outputs, Predictor
 from fairrep.estimators.scores import Scores
-from fairrep.training.batches import Shape
+from fairrep.training.batches import Shape, TrainingData
 from fairrep.training.devices import pick_device
 from fairrep.training.method import Method
 from fairrep.training.schedule import Schedule
@@ -175,6 +175,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     ) -> Method:
         """Untrained networks for the estimators in `stack`, which differ in seed or weights."""
         raise NotImplementedError
+
+    def training_rows(self, data: TrainingData) -> np.ndarray:
+        """The rows of one epoch. A recipe may repeat some."""
+        return data.training
 
     def with_user_weights(self, preset: W) -> W:
         """A method's dataclass of loss weights, with each `<name>_weight` that the user set."""

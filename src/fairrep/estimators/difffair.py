@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+import numpy as np
+
+from fairrep.data.splits import repeats_to_balance
 from fairrep.errors import InputError
 from fairrep.estimators.base import FairClassifier
 from fairrep.estimators.recipes import (
@@ -14,7 +17,7 @@ from fairrep.estimators.recipes import (
     steps_in,
 )
 from fairrep.methods.difffair import Design, DiffFairNetworks, Weights
-from fairrep.training.batches import Shape
+from fairrep.training.batches import Shape, TrainingData
 from fairrep.training.schedule import Schedule
 from fairrep.training.streams import Streams
 
@@ -22,6 +25,7 @@ _PAPER_WEIGHTS = Weights(0.5, 0.1, 0.1, 0.1)  # Table 4's row for COMPAS
 _PAPER_IMAGE_DESIGN = Design(time_width=32, channels=(64, 128, 256), latent_map=True)
 # Light, because the solver meets the budget at less cost in accuracy than these losses do.
 _QUICK_WEIGHTS = Weights(1.0, 0.01, 0.01, 0.01)
+_WITHIN_CLASS_WEIGHTS = Weights(1.0, 0.0, 0.05, 0.01, overall_alignment=0.0)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -50,7 +54,7 @@ class DiffFair(FairClassifier):
         if self.preset == "paper":
             return _PAPER_IMAGE_DESIGN if shape.is_image else design
         # Noise regularises a small table, and only blurs a large one.
-        noise = 0.1 if shape.is_image else min(0.5, 1_000 / n_rows)
+        noise = 0.02 if shape.is_image else min(0.5, 1_000 / n_rows)
         return replace(design, noise=noise, noise_power=4, channels=channels_for(shape))
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
@@ -65,11 +69,24 @@ class DiffFair(FairClassifier):
         return DiffFairNetworks(shape, design, [model.weights(shape) for model in stack], streams)
 
     def weights(self, shape: Shape) -> Weights:
-        preset = _PAPER_WEIGHTS if self.preset == "paper" else _QUICK_WEIGHTS
-        if self.preset == "default" and shape.is_image:
-            # A convolutional network takes a shortcut such as colour unless pushed off it. If
-            # the criterion lets groups differ in labels, they are aligned within classes only.
-            preset = replace(preset, intersection=0.08)
-            if self.constraint != "demographic_parity":
-                preset = replace(preset, information=0.0, overall_alignment=0.0)
-        return self.with_user_weights(preset)
+        if self.preset == "paper":
+            return self.with_user_weights(_PAPER_WEIGHTS)
+        if self._aligns_within_classes(shape):
+            return self.with_user_weights(_WITHIN_CLASS_WEIGHTS)
+        return self.with_user_weights(_QUICK_WEIGHTS)
+
+    def training_rows(self, data: TrainingData) -> np.ndarray:
+        """Centroids within a class need rows of each group in a batch, even where one is rare."""
+        if not self._aligns_within_classes(data.shape):
+            return data.training
+        labels, groups = (v.cpu().numpy()[data.training] for v in (data.labels, data.groups))
+        return np.repeat(data.training, repeats_to_balance(labels, groups))
+
+    def _aligns_within_classes(self, shape: Shape) -> bool:
+        """A convolutional network takes a shortcut such as colour, unless it is pushed off it.
+
+        Only under parity must groups look alike overall. Otherwise their labels may differ.
+        """
+        return (
+            self.preset == "default" and shape.is_image and self.constraint != "demographic_parity"
+        )

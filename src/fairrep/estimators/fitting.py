@@ -79,14 +79,14 @@ def fit_stacked(
     design = first.design(data.shape, len(data.training))
     schedule = first.schedule(data.shape, len(data.training))
     sides = train_side_networks(first, data, seeds, budgets[0], checkpoints)
-    constraint = None
+    constraint, sampled = None, replace(data, training=first.training_rows(data))
     if sides and first.group_use == "training_only":
         membership = stacked_membership(sides, device)
-        constraint = AdaptiveBudget([b for b in budgets if b], membership, data, schedule.steps)
+        constraint = AdaptiveBudget([b for b in budgets if b], membership, sampled, schedule.steps)
         sides = []  # prediction must not have them
     networks, histories = train(
         first.networks(data.shape, design, models, streams),
-        data,
+        sampled,
         schedule,
         streams,
         constraint=constraint,

@@ -22,8 +22,17 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
         batch_size = int(np.clip(n_rows // 16, 32, max(256, min(n_rows // 64, 1024))))
         steps, rate = int(np.clip(6 * n_rows // batch_size, 400, 4_000)), 0.01
         decay = min(3.0, 5_000 / n_rows)
+    jitter = shape.row[1] // 14 if shape.is_image else 0
     return Schedule(
-        steps, batch_size, rate, decay, one_cycle=True, averaging=0.1, patience=6, checks=16
+        steps,
+        batch_size,
+        rate,
+        decay,
+        one_cycle=True,
+        averaging=0.1,
+        patience=6,
+        checks=16,
+        jitter=jitter,
     )
 
 

@@ -36,7 +36,8 @@ class AdaptiveBudget:
         """`membership` maps a batch's features to `[models, rows, cells]`, as the solver has it."""
         device, n_classes = data.labels.device, data.shape.n_classes
         rates = rates_of(budgets[0].criterion, n_classes, budgets[0].positive)
-        aims = [budget.aim for budget in budgets]
+        # Tighter than the solver's, because no validation rows correct these rates afterwards.
+        aims = [budget.aim / 2 for budget in budgets]
         self._membership = membership
         priced = budgets[0].rates(n_classes).event
         self._priced = torch.from_numpy(priced).flatten(0, 1).float().to(device)

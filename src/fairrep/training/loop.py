@@ -77,6 +77,8 @@ def train(
             if step and step % steps_per_epoch == 0:
                 order.copy_(streams.shuffle(data.training))
             batch = data.batch(order.narrow(1, step % steps_per_epoch * batch_size, batch_size))
+            if schedule.jitter:
+                batch.x = streams.jitter(batch.x, schedule.jitter)
             logits, objective, terms = method.step(batch, streams)
             if constraint:
                 objective = objective + constraint.penalty(logits, batch)

@@ -19,6 +19,7 @@ class Schedule:
     # `None` trains to the end and keeps the last.
     patience: int | None = None
     checks: int = 25
+    jitter: int = 0  # each batch of images is shifted at random, by up to this many pixels
 
     def rate_at(self, step: int) -> float:
         """A short linear warm-up and a cosine decay, or a constant rate."""

@@ -38,6 +38,12 @@ class Streams:
         shuffled = np.stack([rng.permutation(rows) for rng in self._generators])
         return torch.from_numpy(shuffled)
 
+    def jitter(self, images: Tensor, most: int) -> Tensor:
+        """Each model's batch of images, rolled by its own random offset."""
+        offsets = [rng.integers(-most, most + 1, 2).tolist() for rng in self._generators]
+        rolled = [x.roll(offset, (-2, -1)) for x, offset in zip(images, offsets, strict=True)]
+        return torch.stack(rolled)
+
     def normal(self, *shape: int) -> Tensor:
         return self._window("normal", shape, lambda rng, n: rng.standard_normal(n, np.float32))
 

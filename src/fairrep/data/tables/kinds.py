@@ -14,7 +14,6 @@ from fairrep.data.tables.numbers import Numbers
 from fairrep.data.values import Kind
 from fairrep.errors import InputError
 
-# As in data.columns, whose import would make an audit wait for scikit-learn.
 # Up to this many different numbers can serve as categories, as in 0, 1, 2, 3+.
 FEW_VALUES = 12
 # Leading zeros, or more digits than a float holds.
