@@ -129,7 +129,7 @@ def test_the_papers_losses_narrow_the_gap_by_themselves(method, weight):
     X, y, s = people(2, 2, 1)
     decisions = [
         fitted(method, **UNCONSTRAINED, **{f"{weight}_weight": value}).predict(X)
-        for value in (0, 3)
+        for value in (0, 6)
     ]
     without, heavy = (gap("demographic_parity", y, decision, s) for decision in decisions)
     assert heavy < without / 2

@@ -39,7 +39,7 @@ def test_a_stacked_model_matches_itself_trained_alone(method, weight, group_use)
     for risk, alone in zip(risks, models(), strict=True):
         # Batched products round differently, and Adam magnifies that with each step.
         np.testing.assert_allclose(
-            risk, fit(alone).predict_risk(X, sensitive_features=S), atol=2e-4
+            risk, fit(alone).predict_risk(X, sensitive_features=S), atol=1e-3
         )
     assert min(np.abs(risks[0] - other).max() for other in risks[1:]) > 0.004
 

@@ -52,7 +52,7 @@ def train(
     The host waits for the device only at checks. `progress` titles a progress bar.
     """
     method.to(streams.device)
-    kept = copy.deepcopy(method).requires_grad_(False) if schedule.averaging else method
+    kept = copy.deepcopy(method) if schedule.averaging else method
     optimizer = Optimizer(list(method.parameters()), list(kept.parameters()), schedule)
     stopping = Stopping(list(kept.parameters()), schedule.patience)
     histories: list[History] = [{} for _ in range(len(streams))]
@@ -102,7 +102,7 @@ def train(
                 break
 
     stopping.restore_best()
-    return kept, histories
+    return kept.requires_grad_(False), histories
 
 
 def _validate(
