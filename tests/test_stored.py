@@ -23,7 +23,7 @@ def test_a_stored_model_gives_the_answers_that_it_gave(manifest):
     if model.image_size_:
         rows = np.load(folder.parent / "images.npy")
     else:
-        rows = pd.read_json(folder.parent / "rows.json", convert_dates=False)
+        rows = pd.DataFrame(json.loads((folder.parent / "rows.json").read_text()))
     expected = json.loads((folder / "answers.json").read_text())
     outputs = model.outputs(rows)
     assert outputs.decision.tolist() == expected["decision"]

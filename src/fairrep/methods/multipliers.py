@@ -51,7 +51,8 @@ class AdaptiveBudget:
         counts = cell.bincount(minlength=data.shape.n_groups * data.shape.n_classes)
         sizes = counts.view(data.shape.n_groups, -1).float() @ self._condition
         self._share = sizes / sizes.sum(0).clamp(min=1)
-        self._ridge = RIDGE / sizes.clamp(min=1)
+        # A sharpened price reaches fewer rows, so the same effect takes a larger multiplier.
+        self._ridge = RIDGE / _SHARPNESS / sizes.clamp(min=1)
         self._per_row = len(rows) / sizes.clamp(min=1)
         self._multipliers = sizes.new_zeros((len(aims), *sizes.shape))
 
