@@ -97,7 +97,9 @@ class TableEncoding:
         )
 
     def _find_columns(self, table: pd.DataFrame) -> list[str]:
-        given = list(table.columns)
+        given = table.columns.tolist()
+        if set(given).issuperset(exact := [column.name for column in self.columns]):
+            return exact
         position = lookup([name.strip() for name in given])
         wanted = [column.name.strip() for column in self.columns]
         found = {name: position.get(name, position.get(name.casefold(), -1)) for name in wanted}
