@@ -1,7 +1,7 @@
 """Diff-Fair: a denoiser whose hidden layer is classified, and scrubbed of groups."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -43,8 +43,9 @@ class Design:
 
 
 class DiffFairNetworks(Method):
-    training_only = ("decoder", "critic", "weights")
-    weights: Tensor
+    training_only = ("decoder", "critic", "factors", "others")
+    factors: Tensor
+    others: Tensor
 
     def __init__(
         self, shape: Shape, design: Design, weights: Sequence[Weights], streams: Streams
@@ -62,21 +63,25 @@ class DiffFairNetworks(Method):
         head = MLP((width, width, shape.n_classes), streams)
         self.classifier = nn.Sequential(reader(), nn.ReLU(inplace=True), head)
         self.critic = Critic(reader(), width, shape.n_groups, streams)
-        self.register_buffer("weights", torch.tensor([astuple(w) for w in weights]).float().T)
+        # One factor for each term of `step`. The critic's is -1, so that it ascends.
+        factors = [(1, w.classification, w.intersection, w.false_positive, -1) for w in weights]
+        others = [(-w.information, w.overall_alignment, w.class_alignment) for w in weights]
+        self.register_buffer("factors", torch.tensor(factors).float().T)
+        self.register_buffer("others", torch.tensor(others).float().T)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         z, _ = self.encoder(x, self.diffusion.start(x))
         return z if z.ndim == 3 else z.mean((3, 4)), self.classifier(z)
 
     def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        classification, information, intersection, false_positive, *alignment = self.weights
+        reversal, *alignment = self.others
         timesteps = (streams.uniform(batch.x.shape[1]) * (TIMESTEPS + 1)).long()
         noise = streams.normal(*batch.x.shape[1:])
         z, state = self.encoder(*self.diffusion(batch.x, timesteps, noise))
         logits = self.classifier(z)
         # The critic ascends its bound while the encoder descends it. If both descended, as the
         # paper's Algorithm 1 has it, the bound would run to minus infinity.
-        bound = self.critic(scale_gradient(z, -information), batch.cells.sum(2).mT)
+        bound = self.critic(scale_gradient(z, reversal), batch.cells.sum(2).mT)
         terms = {
             "diffusion": mean_square(self.decoder(state).sub_(noise)),
             "classification": cross_entropy(logits, batch.labels),
@@ -84,9 +89,7 @@ class DiffFairNetworks(Method):
             "false_positive": false_positive_loss(logits.mT.softmax(1).mT, batch.cells),
             "information": bound,
         }
-        one = torch.ones_like(classification)
-        factors = torch.stack([one, classification, intersection, false_positive, -one])
-        return logits, (torch.stack(list(terms.values())) * factors).sum(0), terms
+        return logits, (torch.stack(list(terms.values())) * self.factors).sum(0), terms
 
 
 def _denoiser(shape: Shape, design: Design, streams: Streams) -> tuple[nn.Module, nn.Module]:

@@ -19,9 +19,9 @@ class Linear(nn.Module):
 
     def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
         """If `frozen`, gradients reach `x` but not the weights."""
-        if frozen:
-            return torch.baddbmm(self.bias.detach(), x, self.weight.detach())
-        weight, bias = self.weight, self.bias
+        weight, bias = (
+            (self.weight.detach(), self.bias.detach()) if frozen else (self.weight, self.bias)
+        )
         if weight.shape[2] % 16 and not torch.is_grad_enabled():
             # BLAS rounds a narrow product differently from one row of a batch to the next. In
             # float64 that is far below what the result, in float32, can show.
@@ -39,7 +39,7 @@ class LayerNorm(nn.Module):
         width = x.shape[-1:]
         if len(x) == 1:  # one model's scale and shift fit into the same pass
             return functional.layer_norm(x, width, self.weight.view(-1), self.bias.view(-1))
-        return torch.addcmul(self.bias, functional.layer_norm(x, width), self.weight)
+        return (functional.layer_norm(x, width) * self.weight).add_(self.bias)
 
 
 class MLP(nn.Module):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
 
 from fairrep.training.schedule import Schedule
 
@@ -12,30 +11,30 @@ from fairrep.training.schedule import Schedule
 class Optimizer:
     """Adam works element by element, so stacked models do not feel each other.
 
-    This calls PyTorch's functional form: the class takes over a second to import its compiler.
+    This calls PyTorch's kernel itself. The class takes over a second to import its compiler, and
+    its bookkeeping is a twentieth of a small network's step.
     """
 
     def __init__(self, weights: Sequence[Tensor], average: Sequence[Tensor], schedule: Schedule):
         self._weights, self._average, self._schedule = list(weights), list(average), schedule
         self._means = [torch.zeros_like(weight) for weight in weights]
         self._squares = [torch.zeros_like(weight) for weight in weights]
-        self._counts = [torch.zeros((), device=weight.device) for weight in weights]
+        self._count = torch.zeros((), device=weights[0].device)
 
     @property
     def state(self) -> list[Tensor]:
-        return [*self._weights, *self._average, *self._means, *self._squares, *self._counts]
+        return [*self._weights, *self._average, *self._means, *self._squares]
 
     def descend(self, objective: Tensor, step: int) -> None:
         gradients = torch.autograd.grad(objective.sum(), self._weights, materialize_grads=True)
         with torch.no_grad():
-            adamw(
+            torch._fused_adamw_(
                 self._weights,
                 [gradient.contiguous() for gradient in gradients],
                 self._means,
                 self._squares,
                 [],
-                self._counts,
-                fused=True,
+                [self._count.fill_(step + 1)] * len(gradients),
                 amsgrad=False,
                 maximize=False,
                 beta1=0.9,
