@@ -1,8 +1,9 @@
 """Time and memory of `fit` and `predict` on synthetic tables, as rows or columns grow tenfold."""
 
-import resource
+import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,12 @@ def measure(n_rows, n_columns):
     label = table.x0 + table.x1 * table.x2 + rng.normal(size=n_rows) > 1.5
 
     def peak():
-        return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        # Linux's own figure: getrusage would give the parent's peak, if that was higher.
+        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
     before, model = peak(), DiffFair(verbose=False)
     time = seconds(lambda: model.fit(table, label, sensitive_features=group).predict(table))
-    return time, f"{duration(time)}, {(peak() - before) / 1e9:.1f} GB"
+    return time, f"{duration(time)}, {(peak() - before) / 1e9:.2f} GB"
 
 
 def rows():

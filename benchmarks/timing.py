@@ -30,7 +30,8 @@ def duration(value: float) -> str:
 
 
 def speedup(work: str, ours: float, theirs: float, peer: str, target: float) -> Row:
-    times = f"{theirs / ours:,.1f}x faster"
+    ratio = theirs / ours
+    times = f"{ratio:,.{int(ratio < 100)}f}x faster"
     return Row(work, duration(ours), f"{peer}: {duration(theirs)}", times, f"{target:,}x or more")
 
 
