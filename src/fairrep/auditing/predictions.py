@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairrep.data.inputs import as_column, as_frame
+from fairrep.data.labels import distinct_classes
 from fairrep.data.limits import MAX_CLASSES
 from fairrep.data.values import categorize, spelling
 from fairrep.errors import InputError
@@ -32,11 +33,11 @@ def read_predictions(
     truth, guess = as_column(y_true, "y_true"), as_column(y_pred, "y_pred")
     if truth.empty:
         raise InputError("There are no rows to audit.")
-    label_codes, label_values = _distinct(truth)
-    guess_codes, guess_values = _distinct(guess)
+    label_codes, label_values = distinct_classes(truth)
+    guess_codes, guess_values = distinct_classes(guess)
     known = {_key(value): value for value in ([] if classes is None else list(classes))}
-    labelled = {_key(value): value for value in label_values} | known
-    guessed = {_key(value): value for value in guess_values}
+    labelled = {_key(value): value for value in label_values.tolist()} | known
+    guessed = {_key(value): value for value in guess_values.tolist()}
     _check_comparable(set(labelled), set(guessed), truth.name, guess.name)
     found = guessed | labelled
     ordered = [*known.values(), *_sorted([found[key] for key in found if key not in known])]
@@ -64,18 +65,6 @@ def _key(value: Any) -> str:
     """The same text for values that differ only in type: 1, 1.0, "1" and True."""
     text = spelling(value)
     return {"true": "1", "false": "0"}.get(text.lower(), text)
-
-
-def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    codes, values = pd.factorize(column)
-    if len(values) > MAX_CLASSES:
-        raise InputError(
-            f"{column.name!r} has {len(values):,} different values; the limit is {MAX_CLASSES} "
-            "classes. If they are scores or measurements, turn them into classes first."
-        )
-    if (codes < 0).any() or any(_key(value) == "" for value in values):
-        raise InputError(f"{column.name!r} has blanks. Fill them in, or drop those rows.")
-    return codes, values.tolist()
 
 
 def _check_comparable(labelled: set[str], guessed: set[str], label: Any, prediction: Any) -> None:

@@ -10,16 +10,22 @@ from fairrep.data.values import spelling
 from fairrep.errors import InputError
 
 
-def encode_labels(label: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's class number, and the classes, sorted as scikit-learn sorts them."""
-    codes, values = pd.factorize(label)
+def distinct_classes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's code and the values, in order of appearance. Blanks and scores are refused."""
+    codes, values = pd.factorize(column)
     if len(values) > MAX_CLASSES:
         raise InputError(
-            f"{label.name!r} has {len(values):,} different values; the limit is {MAX_CLASSES} "
-            "classes. If it is a measurement, cut it into classes first."
+            f"{column.name!r} has {len(values):,} different values; the limit is {MAX_CLASSES} "
+            "classes. If they are scores or measurements, turn them into classes first."
         )
     if (codes < 0).any() or any(spelling(value) == "" for value in values):
-        raise InputError(f"{label.name!r} has blanks. Fill them in, or drop those rows.")
+        raise InputError(f"{column.name!r} has blanks. Fill them in, or drop those rows.")
+    return codes, values
+
+
+def encode_labels(label: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's class number, and the classes, sorted as scikit-learn sorts them."""
+    codes, values = distinct_classes(label)
     try:
         classes, rank = np.unique(np.asarray(values), return_inverse=True)
     except TypeError:
