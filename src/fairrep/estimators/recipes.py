@@ -17,12 +17,11 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
     if shape.is_image:
         batch_size = int(np.clip(n_rows // 16, 32, 128))
         steps, rate = int(np.clip(16 * n_rows // batch_size, 300, 8_000)), 0.003
-        decay = 0.1
+        decay, jitter = 0.1, shape.row[1] // 14
     else:
         batch_size = int(np.clip(n_rows // 16, 32, max(256, min(n_rows // 64, 1024))))
         steps, rate = int(np.clip(6 * n_rows // batch_size, 400, 4_000)), 0.01
-        decay = min(3.0, 5_000 / n_rows)
-    jitter = shape.row[1] // 14 if shape.is_image else 0
+        decay, jitter = min(3.0, 5_000 / n_rows), 0
     return Schedule(
         steps,
         batch_size,
