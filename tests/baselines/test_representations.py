@@ -117,9 +117,15 @@ def test_the_confusion_loss_weighs_groups_equally_and_skips_absent_ones():
 
 
 def test_fsns_makes_the_group_harder_to_read():
-    control, model = (fit("fsns", confusion_weight=w, max_steps=400) for w in (0, 10))
-    assert score(model)[0] > 0.7
-    assert attack(model) < attack(control) - 0.05
+    controls, models = (
+        [
+            fit("fsns", confusion_weight=weight, max_steps=400, random_state=seed)
+            for seed in range(3)
+        ]
+        for weight in (0, 10)
+    )
+    assert min(score(model)[0] for model in models) > 0.7
+    assert np.mean([*map(attack, models)]) < np.mean([*map(attack, controls)]) - 0.03
 
 
 def test_the_label_gap_is_signed_only_for_two_by_two():

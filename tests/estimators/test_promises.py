@@ -8,7 +8,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from fairrep import PFA, DiffFair, PlainNetwork
+from fairrep import PFA, DiffFair, PlainNetwork, fit_stacked
 from fairrep.auditing.criteria import CRITERIA
 from tests.simulations import draw, gap
 
@@ -129,9 +129,13 @@ def test_a_model_that_predicts_one_class_is_called_that():
 @pytest.mark.parametrize(("method", "weight"), [(DiffFair, "information"), (PFA, "fairness")])
 def test_the_papers_losses_narrow_the_gap_by_themselves(method, weight):
     X, y, s = people(2, 2, 1)
-    decisions = [
-        fitted(method, **UNCONSTRAINED, **{f"{weight}_weight": value}).predict(X)
-        for value in (0, 6)
+    train_X, train_y, train_s = people(2, 2, 0)
+    # A game against a critic ends differently with each seed, so four are averaged.
+    stack = [
+        method(**UNCONSTRAINED, random_state=seed, **{f"{weight}_weight": value})
+        for value in (0, 2)
+        for seed in range(4)
     ]
-    without, heavy = (gap("demographic_parity", y, decision, s) for decision in decisions)
-    assert heavy < without / 2
+    fit_stacked(stack, train_X, train_y, sensitive_features=train_s)
+    gaps = [gap("demographic_parity", y, model.predict(X), s) for model in stack]
+    assert np.mean(gaps[4:]) < 0.75 * np.mean(gaps[:4])

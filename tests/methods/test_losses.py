@@ -1,5 +1,7 @@
 """Each loss against the paper's equation written loop by loop, in value and in gradient."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -12,7 +14,7 @@ from benchmarks import transcriptions as paper
 from fairrep.auditing.criteria import CRITERIA, rates_of
 from fairrep.methods import difffair, group_losses, pfa
 from fairrep.methods.diffusion import TIMESTEPS
-from fairrep.methods.mine import Critic
+from fairrep.methods.mine import Critic, with_shuffled
 from fairrep.training.batches import Batch, Shape
 from fairrep.training.layers import Linear
 from fairrep.training.streams import Streams
@@ -29,6 +31,10 @@ def random_batch(seed, n_rows, n_classes, n_groups, width=5):
     return Batch(x, labels, groups, Shape((width,), n_classes, n_groups))
 
 
+def step(model, batch, streams):
+    return model.step(replace(batch, ahead=model.look_ahead(batch)), streams)
+
+
 def assert_same(ours, theirs, inputs):
     assert_close(ours.sum(), theirs)
     for a, b in zip(gradients(ours, inputs), gradients(theirs, inputs), strict=True):
@@ -41,15 +47,16 @@ def gradients(loss, inputs):
 
 def as_one_network(critic):
     """`T` on the concatenation of `z` and `s`, as the paper writes it."""
-    weight = torch.cat([critic.reader.weight[0], critic.group.weight[0]])
-    bias = critic.reader.bias[0] + critic.group.bias[0]
+    weight = torch.cat([critic.reader.weight[0], critic.groups[0]])
+    bias = critic.reader.bias[0]
     return lambda pairs: critic.head((pairs @ weight + bias).relu()[None])[0]
 
 
 @sizes
 def test_intersection_loss(seed, n_rows, n_classes, n_groups):
     batch = random_batch(seed, n_rows, n_classes, n_groups)
-    ours = group_losses.intersection_loss(batch.x, batch.cells, ONE, 0.3 * ONE)
+    contrasts = group_losses.centroid_contrasts(batch.cells, ONE, 0.3 * ONE)
+    ours = group_losses.intersection_loss(batch.x, contrasts)
     theirs = paper.intersection_loss(batch.x[0], batch.labels[0], batch.groups[0], 0.3)
     assert_same(ours, theirs, [batch.x])
 
@@ -59,16 +66,21 @@ def test_false_positive_loss(seed, n_rows, n_classes, n_groups):
     batch = random_batch(seed, n_rows, n_classes, n_groups, width=n_classes)
     p = batch.x.softmax(2)
     theirs = paper.false_positive_loss(p[0], batch.labels[0], batch.groups[0])
-    assert_same(group_losses.false_positive_loss(p, batch.cells), theirs, [batch.x])
+    contrasts = group_losses.rate_contrasts(batch.cells)
+    ours = group_losses.false_positive_loss(
+        p, contrasts, group_losses.mistakes(n_groups, n_classes)
+    )
+    assert_same(ours, theirs, [batch.x])
 
 
-@pytest.mark.parametrize("latent_layer", [1, 2])
-def test_difffair_descends_equation_20_while_its_critic_ascends(latent_layer):
+@pytest.mark.parametrize(("latent_layer", "some"), [(1, None), (2, None), (1, 40)])
+def test_difffair_descends_equation_20_while_its_critic_ascends(latent_layer, some):
     batch = random_batch(0, 64, n_classes=3, n_groups=4)
     x, y, s = batch.x.detach()[0], batch.labels[0], batch.groups[0]
-    design, weights = difffair.Design(latent_layer=latent_layer), difffair.Weights(2, 3, 5, 7)
+    design = difffair.Design(latent_layer=latent_layer, auxiliary_rows=some)
+    weights = difffair.Weights(2, 3, 5, 7)
     model = difffair.DiffFairNetworks(batch.shape, design, [weights], Streams([0])).double()
-    _, objective, terms = model.step(batch, Streams([1]))
+    _, objective, terms = step(model, batch, Streams([1]))
 
     same_draws = Streams([1])
     t, noise = (same_draws.uniform(64)[0] * (TIMESTEPS + 1)).long(), same_draws.normal(64, 5)[0]
@@ -80,10 +92,10 @@ def test_difffair_descends_equation_20_while_its_critic_ascends(latent_layer):
     assert len(hidden) == 4
     z = hidden[latent_layer]
     logits = model.classifier(z[None])[0]
-    one_hot, permutation = functional.one_hot(s, 4).double(), torch.arange(64).roll(1)
-    bound = paper.mine_bound(as_one_network(model.critic), z, one_hot, permutation)
+    one_hot, permutation = functional.one_hot(s, 4).double(), torch.arange(some or 64).roll(1)
+    bound = paper.mine_bound(as_one_network(model.critic), z[:some], one_hot[:some], permutation)
     total = (
-        functional.mse_loss(estimate, noise.double())
+        functional.mse_loss(estimate[:some], noise[:some].double())
         + 2 * functional.cross_entropy(logits, y)
         + 3 * bound
         + 5 * paper.intersection_loss(z, y, s)
@@ -104,7 +116,7 @@ def test_pfa_moves_each_network_by_its_own_loss(criterion):
     y, s = batch.labels[0], batch.groups[0]
     rates, weights = rates_of(criterion, 2, 1), [pfa.Weights(2, 3, 5)]
     model = pfa.PFANetworks(batch.shape, pfa.Design(), weights, rates, Streams([0])).double()
-    _, objective, _ = model.step(batch, Streams([1]))
+    _, objective, _ = step(model, batch, Streams([1]))
 
     z = model.generator(batch.x, Streams([1]))
     p, d = (network(z)[0].softmax(1)[:, 1] for network in (model.predictor, model.discriminator))
@@ -142,7 +154,7 @@ def test_a_batch_that_lacks_groups_gives_finite_losses(seed, n_rows, n_classes, 
         ),
         pfa.PFANetworks(batch.shape, pfa.Design(), [pfa.Weights(1, 1, 1)], rates, streams),
     ):
-        _, objective, _ = model.double().step(batch, streams)
+        _, objective, _ = step(model.double(), batch, streams)
         assert objective.isfinite().all()
         assert all(g.isfinite().all() for g in gradients(objective, model.parameters()))
 
@@ -158,7 +170,8 @@ def test_the_critic_recovers_a_known_mutual_information(separation):
 
     def draw(n):
         s = torch.randint(2, (1, n))
-        return (torch.randn(1, n) + separation * (2 * s - 1))[..., None], torch.eye(2)[s]
+        z = torch.randn(1, n) + separation * (2 * s - 1)
+        return z[..., None], with_shuffled(torch.eye(2)[s].mT)
 
     torch.manual_seed(0)
     streams = Streams([0])

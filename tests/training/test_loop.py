@@ -4,7 +4,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairrep import PFA, DiffFair, InputError, PlainNetwork, TrainingDiverged, fit_stacked
-from fairrep.training import batches, checkpoints, optimizer
+from fairrep.training import batches, checkpoints, epochs, optimizer
 from fairrep.training.stopping import Stopping
 from tests.simulations import draw
 
@@ -27,7 +27,7 @@ def test_a_stacked_model_matches_itself_trained_alone(method, weight, group_use)
     short = {"epochs": 1, "learning_rate": 0.003}
 
     def models():
-        settings = [(0, 0.1), (1, 0.1), (0, 2.0)]
+        settings = [(1, 0.0), (2, 0.0), (1, 2.0)]
         return [
             method(**short, group_use=group_use, random_state=seed, **{weight: value})
             for seed, value in settings
@@ -92,13 +92,29 @@ class HostReads(TorchDispatchMode):
 @pytest.mark.parametrize("method", [DiffFair, PFA])
 def test_the_host_waits_at_checks_and_never_in_a_step(method):
     counts = []
-    for epochs in (6, 12):  # 80 and 160 steps, with 16 checks each
-        model = method(epochs=epochs, batch_size=35, group_use="training_only")
+    for count in (6, 12):  # 80 and 160 steps, with 10 checks each
+        model = method(epochs=count, batch_size=35, group_use="training_only")
         with HostReads() as reads:
             fit(model)
         counts.append(reads.count / len(model.history_["step"]))
     assert counts[0] > 0
     assert counts[1] == pytest.approx(counts[0], abs=2)
+
+
+def test_batches_prepared_together_equal_those_prepared_singly(monkeypatch):
+    together = fit(DiffFair(epochs=2)).predict_risk(X)
+    monkeypatch.setattr(epochs, "_VALUES_AHEAD", 0)
+    np.testing.assert_array_equal(fit(DiffFair(epochs=2)).predict_risk(X), together)
+
+
+def test_training_leaves_the_threads_as_it_found_them():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        fit(DiffFair(epochs=1))
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_a_table_too_large_to_widen_gives_the_same_model(monkeypatch):
@@ -124,7 +140,7 @@ def steps_taken(monkeypatch):
 
 @pytest.mark.parametrize(
     ("method", "group_use", "killed_at"),
-    [(DiffFair, "inferred", 38), (DiffFair, "inferred", 130), (PFA, "training_only", 38)],
+    [(DiffFair, "inferred", 85), (DiffFair, "inferred", 230), (PFA, "training_only", 85)],
 )
 def test_a_killed_run_resumes_to_the_same_model(
     method, group_use, killed_at, steps_taken, tmp_path
@@ -139,7 +155,7 @@ def test_a_killed_run_resumes_to_the_same_model(
     steps_taken.update(count=0, limit=None)
     fit(model)
 
-    assert steps_taken["count"] <= whole_run - killed_at + 25
+    assert steps_taken["count"] <= whole_run - killed_at + 10
     assert model.history_ == unbroken.history_
     for ours, theirs in zip(model.outputs(X), unbroken.outputs(X), strict=True):
         np.testing.assert_array_equal(ours, theirs)

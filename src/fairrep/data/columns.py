@@ -27,13 +27,17 @@ class NumberColumn:
     scale: float
     has_blanks: bool
 
+    @cached_property
+    def _positions(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array(self.knots, dtype=float), np.arange(len(self.knots), dtype=float)
+
     def encode(self, column: pd.Series, out: np.ndarray) -> None:
         """Fill the three rows of `out`: standard score, position among the knots, blank flag."""
         values = _as_numbers(column, self.kind)
         blank = np.isnan(values)
         values = np.where(blank, self.mean, values).clip(self.knots[0], self.knots[-1])
         out[0] = (values - self.mean) / self.scale
-        out[1] = np.interp(values, self.knots, np.arange(len(self.knots)))
+        out[1] = np.interp(values, *self._positions)
         out[2] = blank
 
 
@@ -52,7 +56,7 @@ class CategoryColumn:
     def encode(self, column: pd.Series, out: np.ndarray) -> None:
         """Fill the one row of `out` with each value's place in `categories`, or -1."""
         if len(column) < _FEW_ROWS:  # finding the distinct values would take longer than they do
-            out[0] = [self._place(value) for value in column.tolist()]
+            out[0] = [self._place(value) for value in column.array]
         else:
             codes, values = pd.factorize(column, use_na_sentinel=False)
             out[0] = np.array([self._place(value) for value in values.tolist()])[codes]

@@ -55,7 +55,8 @@ class DiffFair(FairClassifier):
             return _PAPER_IMAGE_DESIGN if shape.is_image else design
         # Noise regularises a small table, and only blurs a large one.
         noise = 0.02 if shape.is_image else min(0.5, 1_000 / n_rows)
-        return replace(design, noise=noise, noise_power=4, channels=channels_for(shape))
+        channels, some = channels_for(shape), None if shape.is_image else 128
+        return replace(design, noise=noise, noise_power=4, channels=channels, auxiliary_rows=some)
 
     def schedule(self, shape: Shape, n_rows: int) -> Schedule:
         paper = paper_schedule(steps_in(1000, n_rows, 256), 1e-4)

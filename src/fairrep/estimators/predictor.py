@@ -35,7 +35,7 @@ class Scorer:
 
     def __call__(self, rows: Rows, index: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
         """Latent vectors and class probabilities."""
-        if next(self.network.parameters()).device != index.device:
+        if self.network.any_weight.device != index.device:
             self.network.to(index.device)
         parts = zip(*self.network.chunks(rows, index), strict=True)
         latent, logits = (torch.cat(chunks, 1)[0].cpu().numpy() for chunks in parts)

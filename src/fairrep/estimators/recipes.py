@@ -29,10 +29,18 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
         decay,
         one_cycle=True,
         averaging=0.1,
-        patience=6,
-        checks=16,
+        patience=4,
+        checks=10,
         jitter=jitter,
     )
+
+
+def side_schedule(shape: Shape, n_rows: int) -> Schedule:
+    """A table's side network has one hidden layer, and settles in half the steps."""
+    quick = quick_schedule(shape, n_rows)
+    if shape.is_image:
+        return quick
+    return replace(quick, steps=quick.steps // 2, learning_rate=2 * quick.learning_rate, checks=5)
 
 
 def channels_for(shape: Shape, first: int = 32) -> tuple[int, ...]:

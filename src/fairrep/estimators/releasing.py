@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from fairrep.estimators.predictor import Predictor, Scorer
-from fairrep.estimators.recipes import channels_for, quick_schedule
+from fairrep.estimators.recipes import channels_for, side_schedule
 from fairrep.methods import side
 from fairrep.release.calibration import Calibration
 from fairrep.release.corrections import Truth
@@ -66,7 +66,7 @@ def train_side_networks(
     networks, _ = train(
         side.SideNetwork(shape, design, streams),
         task,
-        quick_schedule(shape, len(data.training)),
+        side_schedule(shape, len(data.training)),
         streams,
         checkpoints=checkpoints,
         progress="Groups" if model.verbose else None,

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from fairrep.methods import denoisers
+from fairrep.methods import denoisers, group_losses
 from fairrep.methods.convolution import MapReader
 from fairrep.methods.diffusion import TIMESTEPS, Diffusion
-from fairrep.methods.group_losses import false_positive_loss, intersection_loss
-from fairrep.methods.mine import Critic
+from fairrep.methods.mine import Critic, with_shuffled
 from fairrep.training.batches import Batch, Shape
 from fairrep.training.layers import MLP, Linear, mean_square, scale_gradient
 from fairrep.training.method import Method, cross_entropy
@@ -40,18 +39,22 @@ class Design:
     latent_layer: int = 1
     channels: Sequence[int] = ()  # for images
     latent_map: bool = False  # whether an image's representation is a map, or a vector
+    # The decoder and the critic, most of a step's arithmetic, learn from so many rows of a batch.
+    auxiliary_rows: int | None = None
 
 
 class DiffFairNetworks(Method):
-    training_only = ("decoder", "critic", "factors", "others")
+    training_only = ("decoder", "critic", "factors", "reversal", "alignment", "mistakes")
     factors: Tensor
-    others: Tensor
+    reversal: Tensor
+    alignment: Tensor
+    mistakes: Tensor
 
     def __init__(
         self, shape: Shape, design: Design, weights: Sequence[Weights], streams: Streams
     ) -> None:
         super().__init__()
-        width = design.width
+        width, self.auxiliary_rows = design.width, design.auxiliary_rows
         self.diffusion = Diffusion(design.noise, design.noise_power, design.time_width)
         self.encoder, self.decoder = _denoiser(shape, design, streams)
 
@@ -65,31 +68,45 @@ class DiffFairNetworks(Method):
         self.critic = Critic(reader(), width, shape.n_groups, streams)
         # One factor for each term of `step`. The critic's is -1, so that it ascends.
         factors = [(1, w.classification, w.intersection, w.false_positive, -1) for w in weights]
-        others = [(-w.information, w.overall_alignment, w.class_alignment) for w in weights]
+        alignment = [(w.overall_alignment, w.class_alignment) for w in weights]
         self.register_buffer("factors", torch.tensor(factors).float().T)
-        self.register_buffer("others", torch.tensor(others).float().T)
+        self.register_buffer("reversal", torch.tensor([-w.information for w in weights]).float())
+        self.register_buffer("alignment", torch.tensor(alignment).float().T)
+        self.register_buffer("mistakes", group_losses.mistakes(shape.n_groups, shape.n_classes))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         z, _ = self.encoder(x, self.diffusion.start(x))
         return z if z.ndim == 3 else z.mean((3, 4)), self.classifier(z)
 
+    def look_ahead(self, batches: Batch) -> tuple[Tensor, ...]:
+        return (
+            with_shuffled(batches.cells[..., : self.auxiliary_rows].sum(-2)),
+            group_losses.centroid_contrasts(batches.cells, *self.alignment),
+            group_losses.rate_contrasts(batches.cells),
+        )
+
     def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        reversal, *alignment = self.others
+        pairings, centroids, rates = batch.ahead
         timesteps = (streams.uniform(batch.x.shape[1]) * (TIMESTEPS + 1)).long()
         noise = streams.normal(*batch.x.shape[1:])
         z, state = self.encoder(*self.diffusion(batch.x, timesteps, noise))
         logits = self.classifier(z)
         # The critic ascends its bound while the encoder descends it. If both descended, as the
         # paper's Algorithm 1 has it, the bound would run to minus infinity.
-        bound = self.critic(scale_gradient(z, reversal), batch.cells.sum(2).mT)
+        bound = self.critic(scale_gradient(self._some(z), self.reversal), pairings)
+        probabilities = logits.mT.softmax(1).mT
         terms = {
-            "diffusion": mean_square(self.decoder(state).sub_(noise)),
+            "diffusion": mean_square(self.decoder(self._some(state)).sub_(self._some(noise))),
             "classification": cross_entropy(logits, batch.labels),
-            "intersection": intersection_loss(z.flatten(2), batch.cells, *alignment),
-            "false_positive": false_positive_loss(logits.mT.softmax(1).mT, batch.cells),
+            "intersection": group_losses.intersection_loss(z.flatten(2), centroids),
+            "false_positive": group_losses.false_positive_loss(probabilities, rates, self.mistakes),
             "information": bound,
         }
         return logits, (torch.stack(list(terms.values())) * self.factors).sum(0), terms
+
+    def _some(self, rows: Tensor) -> Tensor:
+        """A batch is in random order, so its first rows are a fair sample of it."""
+        return rows if self.auxiliary_rows is None else rows[:, : self.auxiliary_rows]
 
 
 def _denoiser(shape: Shape, design: Design, streams: Streams) -> tuple[nn.Module, nn.Module]:

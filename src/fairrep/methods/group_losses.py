@@ -1,42 +1,55 @@
 """Losses that compare groups, for stacked models and with no loop over groups.
 
-`cells` is `[models, groups, classes, rows]`, 1 where a row is of that group and class. A group that
-a batch lacks is left out of its averages. Each function returns one value a model.
+`cells` is `[..., groups, classes, rows]`, 1 where a row is of that group and class. A group that a
+batch lacks is left out of its averages. Each loss has one value a model.
+
+Diff-Fair's two losses square differences of means. Such a difference is a weighted sum of rows, a
+contrast, whose weights depend on `cells` alone.
 """
 
 import torch
 from torch import Tensor
 
 
-def intersection_loss(z: Tensor, cells: Tensor, overall: Tensor, by_class: Tensor) -> Tensor:
-    """Diff-Fair's equation 17, its two terms weighted by `overall` and `by_class`.
+def centroid_contrasts(cells: Tensor, overall: Tensor, by_class: Tensor) -> Tensor:
+    """For equation 17, its two terms weighted by each model's `overall` and `by_class`.
 
-    The first pulls each group's mean latent vector to the overall mean, and the second does so
-    within each class. Each difference of means is a weighted sum of rows: one matrix product.
+    The first sets each group's mean latent vector against the overall mean, and the second does so
+    within each class.
     """
     # "Any class" joins the classes as one more, so that both terms are computed together.
-    members = torch.cat([cells.sum(2, keepdim=True), cells], dim=2)
-    sizes = members.sum(3, keepdim=True)
-    pooled = members.sum(1, keepdim=True) / sizes.sum(1, keepdim=True).clamp(min=1)
+    members = torch.cat([cells.sum(-2, keepdim=True), cells], dim=-2)
+    sizes = members.sum(-1, keepdim=True)
     present = sizes.clamp(max=1)
-    contrasts = members / sizes.clamp(min=1) - present * pooled
-    differences = torch.bmm(contrasts.flatten(1, 2), z)
-    weights = torch.stack([overall, *[by_class] * cells.shape[2]], dim=1) / present[:, :, 0].sum(1)
-    weights = weights.repeat(1, cells.shape[1]).unsqueeze(2)
-    return (differences.square() * weights).sum((1, 2))
+    pooled = members.sum(-3, keepdim=True) / sizes.sum(-3, keepdim=True).clamp(min=1)
+    weights = torch.stack([overall, *[by_class] * cells.shape[-2]], dim=1)[:, None, :, None]
+    weights = weights * present / present[..., :1, :].sum(-3, keepdim=True)
+    return members.div_(sizes.clamp(min=1)).sub_(pooled).mul_(weights.sqrt()).flatten(-3, -2)
 
 
-def false_positive_loss(probabilities: Tensor, cells: Tensor) -> Tensor:
-    """Diff-Fair's equations 18 and 19: the variance across groups of each kind of mistake."""
-    models, groups, classes, _ = cells.shape
-    sizes = cells.sum(3, keepdim=True)
+def intersection_loss(z: Tensor, contrasts: Tensor) -> Tensor:
+    differences = torch.bmm(contrasts, z)
+    return (differences * differences).sum((1, 2))
+
+
+def rate_contrasts(cells: Tensor) -> Tensor:
+    """For equations 18 and 19: within each class, each group's mean against that of the groups."""
+    sizes = cells.sum(-1, keepdim=True)
     present = sizes.clamp(max=1)
-    share = present / present.sum(1, keepdim=True).clamp(min=1)
-    means = (cells / sizes.clamp(min=1)).flatten(1, 2)
-    rates = torch.bmm(means, probabilities).view(models, groups, classes, classes)
-    deviations = rates - (rates * share).sum(1, keepdim=True)
-    mistakes = 1 - torch.eye(classes, device=cells.device)
-    return (deviations.square() * (share * mistakes)).sum((1, 2, 3))
+    share = present / present.sum(-3, keepdim=True).clamp(min=1)
+    means = cells / sizes.clamp(min=1)
+    return means.sub_((means * share).sum(-3, keepdim=True)).mul_(share.sqrt()).flatten(-3, -2)
+
+
+def mistakes(n_groups: int, n_classes: int) -> Tensor:
+    """`[groups * classes, predictions]`: 1 where the prediction is not the class."""
+    return (1 - torch.eye(n_classes)).repeat(n_groups, 1)
+
+
+def false_positive_loss(probabilities: Tensor, contrasts: Tensor, wrong: Tensor) -> Tensor:
+    """The variance across groups of each kind of mistake, summed. `wrong` is from `mistakes`."""
+    deviations = torch.bmm(contrasts, probabilities) * wrong
+    return (deviations * deviations).sum((1, 2))
 
 
 def group_rates(

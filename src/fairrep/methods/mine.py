@@ -5,8 +5,16 @@ import math
 import torch
 from torch import Tensor, nn
 
-from fairrep.training.layers import MLP, Linear
+from fairrep.training.layers import MLP
 from fairrep.training.streams import Streams
+
+
+def with_shuffled(groups: Tensor) -> Tensor:
+    """One-hot groups `[..., groups, rows]`, followed by the same rows with a group at random.
+
+    A batch is in random order, so each row can take its neighbour's.
+    """
+    return torch.cat([groups, groups.roll(1, dims=-1)], dim=-1).mT
 
 
 class Critic(nn.Module):
@@ -15,16 +23,14 @@ class Critic(nn.Module):
     def __init__(self, reader: nn.Module, width: int, n_groups: int, streams: Streams) -> None:
         super().__init__()
         self.reader = reader
-        self.group = Linear(n_groups, width, streams)
+        self.groups = nn.Parameter(streams.weights(n_groups**-0.5, n_groups, width))
         self.head = MLP((width, width, 1), streams)
 
-    def forward(self, z: Tensor, groups: Tensor) -> Tensor:
-        """The Donsker-Varadhan lower bound on `I(z; s)`. `groups` is one-hot.
-
-        A batch is in random order, so each row's neighbour gives it a group at random.
-        """
-        models, rows, _ = groups.shape
-        embedded = self.group(torch.cat([groups, groups.roll(1, dims=1)], dim=1))
-        hidden = embedded.view(models, 2, rows, -1) + self.reader(z).unsqueeze(1)
-        joint, shuffled = self.head(hidden.relu_().flatten(1, 2)).view(models, 2, rows).unbind(1)
-        return joint.mean(1) - shuffled.logsumexp(1) + math.log(rows)
+    def forward(self, z: Tensor, pairings: Tensor) -> Tensor:
+        """The Donsker-Varadhan lower bound on `I(z; s)`. `pairings` is from `with_shuffled`."""
+        models, rows = z.shape[:2]
+        embedded = torch.bmm(pairings, self.groups).view(models, 2, rows, -1)
+        hidden = (embedded + self.reader(z).unsqueeze(1)).relu_().flatten(1, 2)
+        joint, shuffled = self.head(hidden).view(models, 2, rows).unbind(1)
+        # Any score less its log-softmax is the log-sum-exp, in a tenth of the operations.
+        return (joint - shuffled + shuffled.log_softmax(1)).mean(1) + math.log(rows)

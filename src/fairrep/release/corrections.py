@@ -48,22 +48,25 @@ def _compare(
     estimated: np.ndarray, groups: np.ndarray, labels: np.ndarray, cells: np.ndarray, rates: Rates
 ) -> np.ndarray:
     """True minus estimated rates, the variance of that paired difference, and its rows."""
+    # Rows go last, since NumPy is slow to reduce over an axis before a short one.
+    estimated = np.ascontiguousarray(estimated.transpose(1, 2, 0))
     real = np.zeros_like(estimated)
-    real[np.arange(len(cells)), groups, labels] = 1
-    found = np.zeros((3, estimated.shape[1], rates.event.shape[2]))
+    real[groups, labels, np.arange(len(cells))] = 1
+    found = np.zeros((3, len(estimated), rates.event.shape[2]))
     for j in range(found.shape[2]):
-        rate, influence, sizes = _measure(real, cells, rates, j)
-        guess, guessed_influence, _ = _measure(estimated, cells, rates, j)
-        found[:, :, j] = rate - guess, ((influence - guessed_influence) ** 2).sum(0) + 1e-12, sizes
+        condition, event = rates.condition[:, j], rates.event[:, :, j].take(cells, axis=1)
+        rate, influence, sizes = _measure(real, condition, event)
+        guess, guessed_influence, _ = _measure(estimated, condition, event)
+        found[:, :, j] = rate - guess, ((influence - guessed_influence) ** 2).sum(1) + 1e-12, sizes
     return found
 
 
 def _measure(
-    membership: np.ndarray, cells: np.ndarray, rates: Rates, j: int
+    membership: np.ndarray, condition: np.ndarray, event: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rate `j` of each group, each row's influence on it, and the rows in its condition."""
-    within = np.einsum("igc,c->ig", membership, rates.condition[:, j])
-    hits = np.einsum("igc,ic->ig", membership, rates.event[:, cells, j].T)
-    sizes = np.maximum(within.sum(0), 1e-9)
-    rate = hits.sum(0) / sizes
-    return rate, (hits - rate * within) / sizes, sizes
+    """One rate of each group, each row's influence on it, and the rows in its condition."""
+    within = np.einsum("gci,c->gi", membership, condition)
+    hits = np.einsum("gci,ci->gi", membership, event)
+    sizes = np.maximum(within.sum(1), 1e-9)
+    rate = hits.sum(1) / sizes
+    return rate, (hits - rate[:, None] * within) / sizes[:, None], sizes

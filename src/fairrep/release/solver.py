@@ -58,6 +58,7 @@ class _Dual:
         # Rows go last: reductions over a few cells are then vectorised.
         self.utility = torch.from_numpy(problem.utility.T.copy())
         self.membership = torch.from_numpy(problem.membership.reshape(self.rows, -1).T.copy())
+        self.weights = self.membership.float()
         labels, cells, n_rates = problem.rates.event.shape
         self.event = problem.rates.event.reshape(labels * cells, n_rates)
         self.price_shape = (-1, labels, cells)
@@ -87,10 +88,10 @@ class _Dual:
         prices = torch.from_numpy(self.prices(multipliers)).flatten(0, 1)
         scores = torch.addmm(self.utility, prices.T, self.membership, beta=1 / t, alpha=-1 / t)
         top = scores.amax(0)
-        # Clamped, because the exponential is slow where it underflows.
-        choice = scores.sub_(top).clamp_(min=-40).exp_()
+        # Measured from the top, float32 suffices. Clamped, as the exponential is slow to underflow.
+        choice = scores.sub_(top).float().clamp_(min=-40).exp_()
         total = choice.sum(0)
-        filled = (self.membership @ choice.div_(total).T).numpy().reshape(len(self.sizes), -1)
+        filled = ((self.weights / total) @ choice.T).numpy().reshape(len(self.sizes), -1)
         rates = filled @ self.event / self.sizes
 
         size = np.sqrt(multipliers**2 + (t * self.share) ** 2)  # |L|, smoothed
@@ -98,4 +99,4 @@ class _Dual:
         penalty = self.aim / 2 * size + (ridge - self.bias) * multipliers
         gradient = self.aim / 2 * multipliers / size + 2 * ridge - self.bias - rates
         gradient = (gradient - (self.share * gradient).sum(0)) * self.scaling
-        return t * float(total.log_().add_(top).mean()) + penalty.sum(), gradient.ravel()
+        return t * float(top.add_(total.log_()).mean()) + penalty.sum(), gradient.ravel()

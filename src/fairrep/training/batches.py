@@ -107,18 +107,16 @@ class Batch:
     labels: Tensor
     groups: Tensor
     shape: Shape
+    ahead: tuple[Tensor, ...] = ()  # from `Method.look_ahead`
 
     @cached_property
     def cells(self) -> Tensor:
         """`[models, groups, classes, rows]`: 1 where the row is of that group and class."""
-        return one_hot_cells(self.labels, self.groups, self.shape, self.x.dtype)
-
-
-def one_hot_cells(labels: Tensor, groups: Tensor, shape: Shape, dtype: torch.dtype) -> Tensor:
-    models, rows = labels.shape
-    cells = labels.new_zeros((models, shape.n_groups * shape.n_classes, rows), dtype=dtype)
-    cells.scatter_(1, labels.add(groups, alpha=shape.n_classes).unsqueeze(1), 1.0)
-    return cells.view(models, shape.n_groups, shape.n_classes, rows)
+        *stack, rows = self.labels.shape
+        n_groups, n_classes = self.shape.n_groups, self.shape.n_classes
+        cells = self.x.new_zeros((*stack, n_groups * n_classes, rows))
+        cells.scatter_(-2, self.labels.add(self.groups, alpha=n_classes).unsqueeze(-2), 1.0)
+        return cells.view(*stack, n_groups, n_classes, rows)
 
 
 @dataclass(frozen=True)
@@ -129,7 +127,3 @@ class TrainingData:
     shape: Shape
     training: np.ndarray  # row numbers
     validation: np.ndarray
-
-    def batch(self, index: Tensor) -> Batch:
-        x, index = self.rows.take(index), index.to(self.labels.device, non_blocking=True)
-        return Batch(x, self.labels.take(index), self.groups.take(index), self.shape)

@@ -1,5 +1,7 @@
-"""Where training runs."""
+"""Where training runs, and on how many threads."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -20,6 +22,17 @@ def pick_device(name: str) -> torch.device:
             "GPUs. Use device='auto' or 'cpu', or install a CUDA build of PyTorch."
         )
     return torch.device(name)
+
+
+@contextmanager
+def at_most_threads(count: float) -> Iterator[None]:
+    """Limit PyTorch's threads within the block."""
+    available = torch.get_num_threads()
+    torch.set_num_threads(int(min(max(count, 1), available)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(available)
 
 
 def convolution_dtype(x: torch.Tensor) -> torch.dtype:

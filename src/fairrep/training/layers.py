@@ -10,8 +10,33 @@ from torch.nn import functional
 
 from fairrep.training.streams import Streams
 
+_NARROW = 4
 
-class Linear(nn.Module):
+
+class _NarrowProduct(torch.autograd.Function):
+    """`baddbmm` for a few outputs. A stack's is several times faster with the long side last."""
+
+    @staticmethod
+    def forward(context: Any, bias: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+        weight = weight.mT.contiguous()
+        context.save_for_backward(x, weight)
+        return torch.baddbmm(bias.mT, weight, x.mT).mT
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x, weight = context.saved_tensors
+        to_x = gradient * weight if weight.shape[1] == 1 else gradient.bmm(weight)
+        return gradient.sum(1, keepdim=True), to_x, gradient.mT.contiguous().bmm(x).mT
+
+
+class Layer(nn.Module):
+    """A module without hooks, which cost as much to look for as a small layer does to compute."""
+
+    def __call__(self, *inputs: Any, **options: Any) -> Tensor:
+        return self.forward(*inputs, **options)
+
+
+class Linear(Layer):
     def __init__(self, n_in: int, n_out: int, streams: Streams) -> None:
         super().__init__()
         self.weight = nn.Parameter(streams.weights(n_in**-0.5, n_in, n_out))
@@ -26,10 +51,12 @@ class Linear(nn.Module):
             # BLAS rounds a narrow product differently from one row of a batch to the next. In
             # float64 that is far below what the result, in float32, can show.
             return torch.baddbmm(bias.double(), x.double(), weight.double()).to(x.dtype)
+        if x.shape[0] > 1 and weight.shape[2] <= _NARROW:
+            return _NarrowProduct.apply(bias, x, weight)
         return torch.baddbmm(bias, x, weight)
 
 
-class LayerNorm(nn.Module):
+class LayerNorm(Layer):
     def __init__(self, width: int, streams: Streams) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.ones(len(streams), 1, width))
@@ -37,12 +64,12 @@ class LayerNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         width = x.shape[-1:]
-        if len(x) == 1:  # one model's scale and shift fit into the same pass
+        if x.shape[0] == 1:  # one model's scale and shift fit into the same pass
             return functional.layer_norm(x, width, self.weight.view(-1), self.bias.view(-1))
         return (functional.layer_norm(x, width) * self.weight).add_(self.bias)
 
 
-class MLP(nn.Module):
+class MLP(Layer):
     """Linear layers of the given widths, with an activation between each and the next."""
 
     def __init__(
@@ -67,16 +94,17 @@ class _MeanSquare(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: Tensor) -> Tensor:
         context.save_for_backward(x)
-        return torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim))).square_() / x[0].numel()
+        norms = torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim)))
+        return norms.mul_(norms).mul_(len(x) / x.numel())
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
         (x,) = context.saved_tensors
-        return x * (gradient * (2 / x[0].numel())).view(-1, *[1] * (x.ndim - 1))
+        return x.mul_((gradient * (2 * len(x) / x.numel())).view(-1, *[1] * (x.ndim - 1)))
 
 
 def mean_square(x: Tensor) -> Tensor:
-    """For each model. It passes over `x` twice in all, where autograd would pass six times."""
+    """For each model, in a third of autograd's passes over `x`. Its gradient overwrites `x`."""
     return _MeanSquare.apply(x)
 
 

@@ -11,6 +11,8 @@ from tqdm.auto import tqdm
 from fairrep.errors import TrainingDiverged
 from fairrep.training.batches import Batch, TrainingData
 from fairrep.training.checkpoints import Checkpoints
+from fairrep.training.devices import at_most_threads
+from fairrep.training.epochs import Epochs
 from fairrep.training.method import Method, cross_entropy
 from fairrep.training.optimizer import Optimizer
 from fairrep.training.schedule import Schedule
@@ -22,6 +24,7 @@ M = TypeVar("M", bound=Method)
 
 # Past these a run has blown up, even if it is still finite. A term may sum over a whole latent map.
 _MAX_VALIDATION_LOSS, _MAX_TERM = 1e3, 1e8
+_PRODUCTS_PER_THREAD = 10_000_000
 
 
 class Constraint(Protocol):
@@ -56,10 +59,9 @@ def train(
     optimizer = Optimizer(list(method.parameters()), list(kept.parameters()), schedule)
     stopping = Stopping(list(kept.parameters()), schedule.patience)
     histories: list[History] = [{} for _ in range(len(streams))]
-    batch_size = min(schedule.batch_size, len(data.training))
-    steps_per_epoch = len(data.training) // batch_size
-    order = streams.shuffle(data.training).to(data.rows.index_device)
-    state = [order, *optimizer.state, *stopping.state, *(constraint.state if constraint else [])]
+    epochs = Epochs(data, schedule, streams)
+    state = [*epochs.state, *optimizer.state, *stopping.state]
+    state += constraint.state if constraint else []
 
     start, checkpoint = 0, None
     if checkpoints:
@@ -72,13 +74,9 @@ def train(
     recent: list[Tensor] = []
     steps = range(start, schedule.steps if stopping.running.any() else start)
     # `disable=None` keeps the bar out of logs and pipes.
-    with tqdm(steps, progress, leave=False, disable=not progress or None) as bar:
-        for step in bar:
-            if step and step % steps_per_epoch == 0:
-                order.copy_(streams.shuffle(data.training))
-            batch = data.batch(order.narrow(1, step % steps_per_epoch * batch_size, batch_size))
-            if schedule.jitter:
-                batch.x = streams.jitter(batch.x, schedule.jitter)
+    bar = tqdm(steps, progress, leave=False, disable=not progress or None)
+    with bar, at_most_threads(_useful_threads(method, data, schedule)):
+        for step, batch in zip(bar, epochs.batches(method, start), strict=False):
             logits, objective, terms = method.step(batch, streams)
             if constraint:
                 objective = objective + constraint.penalty(logits, batch)
@@ -103,6 +101,14 @@ def train(
 
     stopping.restore_best()
     return kept.requires_grad_(False), histories
+
+
+def _useful_threads(method: Method, data: TrainingData, schedule: Schedule) -> float:
+    """On a small step, more threads lose more by passing rows between caches than they gain."""
+    if data.shape.is_image:
+        return math.inf
+    weights = sum(weight.numel() for weight in method.parameters())
+    return weights * schedule.batch_size / _PRODUCTS_PER_THREAD
 
 
 def _validate(

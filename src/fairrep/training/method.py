@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Self
 
 import torch
@@ -21,9 +22,22 @@ class Method(nn.Module):
     # Submodules that only training needs. A fitted model drops them.
     training_only: tuple[str, ...] = ()
 
+    @cached_property
+    def any_weight(self) -> Tensor:
+        """It shows how many models there are, and where."""
+        return next(self.parameters())
+
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The latent vector and the class logits, as at prediction: no noise, no dropout."""
         raise NotImplementedError
+
+    def look_ahead(self, batches: Batch) -> tuple[Tensor, ...]:
+        """What `step` needs of labels and groups alone, which it then finds in `Batch.ahead`.
+
+        `batches` has no rows, and an axis of steps before the models. Small operations cost as
+        much for one step as for dozens.
+        """
+        return ()
 
     def step(self, batch: Batch, streams: Streams) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """The logits, each model's objective, and its terms by name.
@@ -47,15 +61,15 @@ class Method(nn.Module):
         Products round differently in a few leftover rows, and convolutions in batches of another
         size. Padding each chunk gives a row the same output alone and in any batch.
         """
-        models = len(next(self.parameters()))
+        models, n_rows = self.any_weight.shape[0], index.shape[0]
         size, multiple = _TABLE_CHUNKS if len(rows.shape) == 1 else _IMAGE_CHUNKS
-        for part in index.split(size):
-            x = rows.take(part)
-            if missing := -len(part) % multiple if len(part) else multiple:
-                x = torch.cat([x, x.new_zeros((missing, *rows.shape))])
+        for start in range(0, max(n_rows, 1), size):
+            count, x = min(size, n_rows - start), rows.take(index[start : start + size])
+            if missing := -count % multiple if count else multiple:
+                x = functional.pad(x, [0, 0] * len(rows.shape) + [0, missing])
             with torch.no_grad():
                 latent, logits = self(x.expand(models, *x.shape))
-            yield latent[:, : len(part)], logits[:, : len(part)]
+            yield latent[:, :count], logits[:, :count]
 
     def logits(self, rows: Rows, index: Tensor) -> Tensor:
         return torch.cat([logits for _, logits in self.chunks(rows, index)], dim=1)

@@ -17,13 +17,15 @@ class Streams:
     Fresh noise for each step costs more than a small network's arithmetic. A step's noise is
     therefore a window, at a random offset, into a large pool that each model draws once. Offsets
     are drawn on the host, so a step never waits for the device, and all devices see the same noise.
+    They are the same whatever the seed, so the window of a whole stack is a view and not a copy.
     """
 
     def __init__(self, seeds: Sequence[int], device: torch.device | None = None) -> None:
         self.seeds = list(seeds)
         self.device = device or torch.device("cpu")
         self._generators = [np.random.default_rng(seed) for seed in seeds]
-        self._pools: dict[tuple[str, int], list[Tensor]] = {}
+        self._offsets = np.random.default_rng(list(b"offsets"))
+        self._pools: dict[tuple[str, int], Tensor] = {}
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -55,10 +57,10 @@ class Streams:
         return self._window(f"{rate}", shape, lambda rng, n: (rng.random(n) >= rate) / (1 - rate))
 
     def state(self) -> list[Any]:
-        return [rng.bit_generator.state for rng in self._generators]
+        return [rng.bit_generator.state for rng in (*self._generators, self._offsets)]
 
     def restore(self, states: list[Any]) -> None:
-        for rng, state in zip(self._generators, states, strict=True):
+        for rng, state in zip((*self._generators, self._offsets), states, strict=True):
             rng.bit_generator.state = state
 
     def _window(
@@ -71,13 +73,9 @@ class Streams:
         size = max(_MIN_POOL, 4 << count.bit_length())
         if (kind, size) not in self._pools:
             # Seeded apart from the streams, so that a resumed run finds the same pools.
-            drawn = [
-                draw(np.random.default_rng([seed, *kind.encode()]), size) for seed in self.seeds
-            ]
-            self._pools[kind, size] = [torch.from_numpy(d).float().to(self.device) for d in drawn]
-        windows = [
-            pool.narrow(0, int(rng.random() * (size - count)), count)
-            for pool, rng in zip(self._pools[kind, size], self._generators, strict=True)
-        ]
-        stacked = windows[0] if len(windows) == 1 else torch.stack(windows)
-        return stacked.view(len(windows), *shape)
+            drawn = np.empty((len(self), size), np.float32)
+            for seed, own in zip(self.seeds, drawn, strict=True):
+                own[:] = draw(np.random.default_rng([seed, *kind.encode()]), size)
+            self._pools[kind, size] = torch.from_numpy(drawn).to(self.device)
+        pool, offset = self._pools[kind, size], int(self._offsets.random() * (size - count))
+        return pool.narrow(1, offset, count).view(len(self), *shape)

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import torch
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
@@ -17,6 +16,7 @@ from fairrep.experiments.trials.catalogue import OURS, accepted, estimator_type
 from fairrep.experiments.trials.measures import measure
 from fairrep.experiments.trials.rows import balanced, with_label_noise
 from fairrep.experiments.trials.trial import Outcome, Setup, Trial
+from fairrep.training.devices import at_most_threads
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -81,13 +81,9 @@ def _reproducibly() -> Iterator[None]:
     """
     with (
         _ONE_AT_A_TIME,
+        at_most_threads(1),
         threadpool_limits(1),
         parallel_config(backend="sequential"),
         warnings.catch_warnings(action="ignore"),
     ):
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
+        yield
