@@ -11,6 +11,7 @@ from fairrep.auditing.intervals import UNDEFINED, Estimate
 from fairrep.auditing.releases import cells_of, read_release
 from fairrep.data.groups import Grouping
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import people_by
 from fairrep.data.splits import holdout
 
 SCORED_SHARE = 0.4
@@ -116,7 +117,7 @@ def split_people(
 
 def usable_groups(grouping: Grouping, subjects: np.ndarray, *parts: np.ndarray) -> np.ndarray:
     """Which groups have 11 people or more, and rows in every part."""
-    usable = pd.Series(subjects).groupby(grouping.codes).nunique().to_numpy() >= MIN_SUBJECTS
+    usable = people_by(grouping.codes, subjects, len(grouping.labels)) >= MIN_SUBJECTS
     for rows in parts:
         usable &= np.bincount(grouping.codes[rows], minlength=len(usable)) > 0
     return usable

@@ -6,8 +6,9 @@ import numpy as np
 
 from fairrep.auditing.intervals import Estimate, share_of
 from fairrep.auditing.predictions import Predictions
-from fairrep.auditing.withholding.pooling import count_people, pool_bins
+from fairrep.auditing.withholding.pooling import pool_bins
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import count_people
 
 _MAX_BINS, _ROWS_PER_BIN = 10, 80
 

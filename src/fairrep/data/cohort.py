@@ -54,12 +54,14 @@ class Cohort:
 
     def split(self, test_share: float, seed: int) -> tuple[Self, Self]:
         """Training and test rows, stratified by label and group, with no subject in both."""
-        if self.held_out is not None:
-            test = self.held_out.to_numpy(dtype=bool)
-        else:
-            strata = strata_of(encode_labels(self.label)[0], intersection(self.sensitive).codes)
-            test = holdout(strata, subject_codes(self.subjects, len(self)), test_share, seed)
+        fixed = self.held_out
+        test = self.sample(test_share, seed) if fixed is None else fixed.to_numpy(dtype=bool)
         return self.take(~test), self.take(test)
+
+    def sample(self, share: float, seed: int) -> np.ndarray:
+        """A mask of that share of the people, drawn evenly from each class and group."""
+        strata = strata_of(encode_labels(self.label)[0], intersection(self.sensitive).codes)
+        return holdout(strata, subject_codes(self.subjects, len(self)), share, seed)
 
     def fingerprint(self) -> str:
         """A digest of every name and value, to tell whether two runs saw the same data."""

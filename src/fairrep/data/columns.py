@@ -10,6 +10,7 @@ from pandas.api import types
 
 from fairrep.data.knots import find_knots
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import people_by
 from fairrep.data.values import Kind, categorize, lookup, spelling
 from fairrep.errors import InputError
 
@@ -76,7 +77,7 @@ def learn_column(
     values = _as_numbers(column, kind)
     known = np.isfinite(values)
     knots = find_knots(values[known], labels[known], subjects[known])
-    people = subjects_per_code(np.isnan(values), subjects, 2)
+    people = people_by(np.isnan(values), subjects, 2)
     has_blanks = bool(people.min() >= MIN_SUBJECTS)
     if len(knots) < 2:  # only being blank can still tell people apart
         return NumberColumn(str(column.name), kind, [0], 0, 1, True) if has_blanks else None
@@ -87,7 +88,7 @@ def learn_column(
 
 def _learn_categories(column: pd.Series, subjects: np.ndarray) -> CategoryColumn | None:
     codes, names = categorize(column)
-    people = subjects_per_code(codes + 1, subjects, len(names) + 1)
+    people = people_by(codes + 1, subjects, len(names) + 1)
     common = [name for name, n in zip(["", *names], people, strict=True) if n >= MIN_SUBJECTS]
     if not isinstance(column.dtype, pd.CategoricalDtype):
         _refuse_numbers_as_text(str(column.name), names, len(common))
@@ -95,11 +96,6 @@ def _learn_categories(column: pd.Series, subjects: np.ndarray) -> CategoryColumn
     if not common or (len(common) == 1 and rare < MIN_SUBJECTS):
         return None
     return CategoryColumn(str(column.name), "category", common)
-
-
-def subjects_per_code(codes: np.ndarray, subjects: np.ndarray, n_codes: int) -> np.ndarray:
-    pairs = pd.unique(subjects.astype(np.int64) * n_codes + codes)
-    return np.bincount(pairs % n_codes, minlength=n_codes)
 
 
 def _refuse_numbers_as_text(name: str, values: list[str], n_common: int) -> None:

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fairrep.data.columns import subjects_per_code
 from fairrep.data.groups import intersection
 from fairrep.data.inputs import as_frame
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import people_by
 from fairrep.data.values import lookup
 from fairrep.errors import InputError, UnseenCategoryWarning
 
@@ -27,7 +27,7 @@ class KnownGroups:
     def learn(cls, sensitive: pd.DataFrame, subjects: np.ndarray) -> tuple[Self, np.ndarray]:
         """The groups, and each row's number among them."""
         grouping = intersection(sensitive)
-        named = subjects_per_code(grouping.codes, subjects, len(grouping.labels)) >= MIN_SUBJECTS
+        named = people_by(grouping.codes, subjects, len(grouping.labels)) >= MIN_SUBJECTS
         codes = np.where(named, named.cumsum() - 1, named.sum())[grouping.codes]
         labels = [label for label, keep in zip(grouping.labels, named, strict=True) if keep]
         shares = np.maximum(np.bincount(codes), MIN_SUBJECTS)

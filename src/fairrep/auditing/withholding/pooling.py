@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairrep.auditing.intervals import Estimate
 from fairrep.data.groups import Grouping
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import count_people, people_by
 
 RARE = "(rare values)"
 OTHERS = "(others)"
@@ -18,14 +18,6 @@ _STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
 
 def is_small(count: Any) -> Any:
     return (count > 0) & (count < MIN_SUBJECTS)
-
-
-def count_people(subjects: np.ndarray) -> int:
-    return len(pd.unique(subjects))
-
-
-def people_by(codes: np.ndarray, subjects: np.ndarray, n_codes: int) -> np.ndarray:
-    return np.bincount(pd.unique(subjects * n_codes + codes) % n_codes, minlength=n_codes)
 
 
 def public_names(attribute: Grouping, subjects: np.ndarray) -> dict[str, str]:

@@ -10,9 +10,10 @@ from fairrep.auditing import disparities
 from fairrep.auditing.audits import Audit, audit
 from fairrep.auditing.criteria import CRITERIA
 from fairrep.auditing.intervals import UNDEFINED, Estimate, Shares
-from fairrep.auditing.withholding.pooling import count_people, is_small
+from fairrep.auditing.withholding.pooling import is_small
 from fairrep.auditing.withholding.tables import disclose
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import count_people
 from fairrep.experiments.leakage import groups_for
 from fairrep.experiments.trials import probes
 from fairrep.experiments.trials.trial import Setup, Trial

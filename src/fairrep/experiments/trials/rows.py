@@ -9,7 +9,6 @@ from fairrep.data.cohort import Cohort
 from fairrep.data.groups import intersection
 from fairrep.data.inputs import subject_codes
 from fairrep.data.labels import encode_labels
-from fairrep.data.splits import holdout, strata_of
 from fairrep.errors import InputError
 
 
@@ -24,12 +23,8 @@ def validation_split(train: Cohort, share: float, seed: int) -> tuple[Cohort, Co
 
 def sample_mask(cohort: Cohort, n_people: int, seed: int) -> np.ndarray:
     """The rows of at most `n_people` people, drawn evenly from each class and group."""
-    people = subject_codes(cohort.subjects, len(cohort))
-    share = n_people / (people.max() + 1)
-    if share >= 1:
-        return np.ones(len(cohort), dtype=bool)
-    strata = strata_of(encode_labels(cohort.label)[0], intersection(cohort.sensitive).codes)
-    return holdout(strata, people, share, seed)
+    share = n_people / (subject_codes(cohort.subjects, len(cohort)).max() + 1)
+    return cohort.sample(share, seed) if share < 1 else np.ones(len(cohort), dtype=bool)
 
 
 def with_label_noise(cohort: Cohort, share: float, seed: int) -> Cohort:

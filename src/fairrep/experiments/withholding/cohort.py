@@ -3,7 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
-from fairrep.auditing.withholding.pooling import count_people, is_small, pool_steps, pool_tally
+from fairrep.auditing.withholding.pooling import is_small, pool_steps, pool_tally
+from fairrep.data.people import count_people
 from fairrep.experiments.findings import Findings
 
 

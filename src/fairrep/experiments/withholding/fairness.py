@@ -11,10 +11,11 @@ from fairrep.auditing.audits import Audit
 from fairrep.auditing.criteria import CRITERIA
 from fairrep.auditing.intervals import Estimate, ratio_of
 from fairrep.auditing.verdicts import Verdict
-from fairrep.auditing.withholding.pooling import blur, people_by
+from fairrep.auditing.withholding.pooling import blur
 from fairrep.auditing.withholding.tables import Disclosure
 from fairrep.data.groups import Grouping
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import people_by
 from fairrep.data.values import spelling
 from fairrep.errors import InputError
 from fairrep.experiments.findings import Findings

@@ -8,9 +8,9 @@ import numpy as np
 from fairrep.auditing import disparities
 from fairrep.auditing.calibration import calibration_curve, forecasts
 from fairrep.auditing.intervals import Estimate, Shares
-from fairrep.auditing.withholding.pooling import count_people
 from fairrep.auditing.withholding.tables import Disclosure, disclose
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import count_people
 from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding.figures import rounded, shown_if, withheld
 

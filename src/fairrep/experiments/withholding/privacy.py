@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fairrep.auditing.withholding.pooling import count_people, is_small, pool_bins
+from fairrep.auditing.withholding.pooling import is_small, pool_bins
 from fairrep.auditing.withholding.tables import Disclosure
 from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import count_people
 from fairrep.experiments.findings import Findings, Leakage
 from fairrep.experiments.withholding.figures import rounded, withheld
 
