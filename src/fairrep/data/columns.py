@@ -11,7 +11,7 @@ from pandas.api import types
 from fairrep.data.knots import find_knots
 from fairrep.data.limits import MIN_SUBJECTS
 from fairrep.data.people import people_by
-from fairrep.data.values import Kind, categorize, lookup, spelling
+from fairrep.data.values import Kind, Positions, categorize, spelling
 from fairrep.errors import InputError
 
 _FEW_ROWS = 32
@@ -51,8 +51,8 @@ class CategoryColumn:
     categories: list[str]
 
     @cached_property
-    def _codes(self) -> dict[str, int]:
-        return lookup(self.categories)
+    def _codes(self) -> Positions:
+        return Positions(self.categories)
 
     def encode(self, column: pd.Series, out: np.ndarray) -> None:
         """Fill the one row of `out` with each value's place in `categories`, or -1."""
@@ -63,8 +63,7 @@ class CategoryColumn:
             out[0] = np.array([self._place(value) for value in values.tolist()])[codes]
 
     def _place(self, value: Any) -> int:
-        name = "" if pd.isna(value) else spelling(value)
-        return self._codes.get(name, self._codes.get(name.casefold(), -1))
+        return self._codes.of("" if pd.isna(value) else spelling(value))
 
 
 def learn_column(

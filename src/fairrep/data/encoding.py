@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairrep.data.columns import CategoryColumn, NumberColumn, learn_column
 from fairrep.data.limits import MAX_ENCODED_WIDTH, MIN_SUBJECTS
-from fairrep.data.values import lookup
+from fairrep.data.values import Positions, some_of
 from fairrep.errors import InputError
 
 _MAX_LEARNING_ROWS = 100_000
@@ -100,13 +100,12 @@ class TableEncoding:
         given = table.columns.tolist()
         if set(given).issuperset(exact := [column.name for column in self.columns]):
             return exact
-        position = lookup([name.strip() for name in given])
+        positions = Positions(name.strip() for name in given)
         wanted = [column.name.strip() for column in self.columns]
-        found = {name: position.get(name, position.get(name.casefold(), -1)) for name in wanted}
+        found = {name: positions.of(name) for name in wanted}
         missing = [name for name, at in found.items() if at < 0]
         if missing:
-            listed = ", ".join(map(repr, missing[:10])) + (" and more" if missing[10:] else "")
-            raise InputError(f"The model needs columns that are missing: {listed}.")
+            raise InputError(f"The model needs columns that are missing: {some_of(missing)}.")
         return [given[found[name]] for name in wanted]
 
 

@@ -1,6 +1,7 @@
 """One spelling for each category, however a file or a dtype happened to store it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -34,7 +35,18 @@ def _natural_order(text: str) -> tuple[float, bool, str]:
     return (float(number[2]) if number else np.inf, not text.startswith("under "), text)
 
 
-def lookup(names: list[str]) -> dict[str, int]:
-    """Each name's position, by its exact spelling and, failing that, by its case-folded one."""
-    exact = {name: position for position, name in enumerate(names)}
-    return {name.casefold(): position for name, position in exact.items()} | exact
+class Positions:
+    """Finds a name among others: by its exact spelling and, failing that, in any letter case."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        exact = {name: position for position, name in enumerate(names)}
+        self._known = {name.casefold(): position for name, position in exact.items()} | exact
+
+    def of(self, name: str) -> int:
+        """Its position, or -1."""
+        return self._known.get(name, self._known.get(name.casefold(), -1))
+
+
+def some_of(names: list[str]) -> str:
+    """The first ten, for a message."""
+    return ", ".join(map(repr, names[:10])) + (" and more" if names[10:] else "")

@@ -1,6 +1,7 @@
 """Checks of an estimator's parameters, made when it is fitted."""
 
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -27,9 +28,8 @@ _RANGES = {
 
 def check_parameters(parameters: dict[str, Any]) -> None:
     for name, value in parameters.items():
-        if name in _CHOICES and value not in _CHOICES[name]:
-            options = ", ".join(map(repr, _CHOICES[name]))
-            raise InputError(f"{name} must be one of {options}, not {value!r}.")
+        if name in _CHOICES:
+            check_choice(name, value, _CHOICES[name])
         bounds = (Real, 0, math.inf) if name.endswith("_weight") else _RANGES.get(name)
         if bounds is None or (value is None and name != "max_gap"):
             continue
@@ -38,6 +38,11 @@ def check_parameters(parameters: dict[str, Any]) -> None:
             what = "a whole number" if kind is Integral else "a number"
             span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
             raise InputError(f"{name} must be {what} {span}, not {value!r}.")
+
+
+def check_choice(name: str, value: Any, options: Iterable[Any]) -> None:
+    if value not in tuple(options):
+        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
 
 
 def shared_in_a_stack(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from fairrep.data.groups import intersection
 from fairrep.data.inputs import as_frame
 from fairrep.data.limits import MIN_SUBJECTS
 from fairrep.data.people import people_by
-from fairrep.data.values import lookup
+from fairrep.data.values import Positions
 from fairrep.errors import InputError, UnseenCategoryWarning
 
 
@@ -39,8 +39,7 @@ class KnownGroups:
     def find(self, sensitive_features: Any, features: Any) -> np.ndarray:
         """Each row's number, or -1. Without `sensitive_features`, look among the features."""
         grouping = intersection(self._columns(sensitive_features, features))
-        known = lookup(self.labels)
-        found = [known.get(label, known.get(label.casefold(), -1)) for label in grouping.labels]
+        found = list(map(Positions(self.labels).of, grouping.labels))
         codes = np.array(found, dtype=int)[grouping.codes]
         if (codes < 0).any():
             warnings.warn(
@@ -56,8 +55,8 @@ class KnownGroups:
     def _columns(self, sensitive_features: Any, features: Any) -> pd.DataFrame:
         given = sensitive_features is not None
         frame = as_frame(sensitive_features, "sensitive_feature") if given else features
-        position = lookup([name.strip() for name in getattr(frame, "columns", [])])
-        found = [position.get(n, position.get(n.strip().casefold(), -1)) for n in self.attributes]
+        positions = Positions(name.strip() for name in getattr(frame, "columns", []))
+        found = [positions.of(name.strip()) for name in self.attributes]
         if min(found) >= 0:
             return frame.iloc[:, found]
         if given and max(found) < 0 and frame.shape[1] == len(found):

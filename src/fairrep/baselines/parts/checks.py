@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from fairrep.errors import InputError
-from fairrep.estimators.checks import check_parameters
+from fairrep.estimators.checks import check_choice, check_parameters
 
 _CHOICES = {
     "classifier": ("forest", "tree", "network"),
@@ -44,9 +44,3 @@ def check_settings(parameters: dict[str, Any]) -> None:
             kind, holds, wanted = _RULES[name]
             if not (isinstance(value, kind) and holds(value)):
                 raise InputError(f"{name} must be {wanted}, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, options: Any) -> None:
-    if value not in tuple(options):
-        listed = ", ".join(map(repr, options))
-        raise InputError(f"This baseline's {name} must be one of {listed}, not {value!r}.")

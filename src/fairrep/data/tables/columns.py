@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from fairrep.data.values import some_of
 from fairrep.errors import InputError
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
@@ -30,8 +31,7 @@ def resolve(columns: Iterable[str], names: Iterable[str], file: str | Path) -> l
         # No list of all the columns: in a file without a header, they would be a person's row.
         close = difflib.get_close_matches(_folded(missing[0]), alike, n=1, cutoff=0.7)
         hint = f"Did you mean {alike[close[0]][0]!r}?" if close else "Check the file's header row."
-        listed = ", ".join(map(repr, missing[:10])) + (" and more" if missing[10:] else "")
-        raise InputError(f"{file} has no column {listed}. {hint}")
+        raise InputError(f"{file} has no column {some_of(missing)}. {hint}")
     return found
 
 
