@@ -7,7 +7,7 @@ from fairrep import InputError
 from fairrep.data import encoding
 from fairrep.data.encoding import TableEncoding
 from fairrep.data.knots import find_knots
-from fairrep.training.batches import TableRows
+from fairrep.training.rows import TableRows
 from tests.simulations import loans
 
 

@@ -4,7 +4,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairrep import PFA, DiffFair, InputError, PlainNetwork, TrainingDiverged, fit_stacked
-from fairrep.training import batches, checkpoints, epochs, optimizer
+from fairrep.training import checkpoints, epochs, optimizer, rows
 from fairrep.training.stopping import Stopping
 from tests.simulations import draw
 
@@ -119,7 +119,7 @@ def test_training_leaves_the_threads_as_it_found_them():
 
 def test_a_table_too_large_to_widen_gives_the_same_model(monkeypatch):
     whole = fit(DiffFair(epochs=1)).predict_risk(X)
-    monkeypatch.setattr(batches, "_MAX_WIDENED_VALUES", 0)
+    monkeypatch.setattr(rows, "_MAX_WIDENED_VALUES", 0)
     np.testing.assert_array_equal(fit(DiffFair(epochs=1)).predict_risk(X), whole)
 
 
@@ -167,10 +167,10 @@ def test_another_runs_checkpoint_is_not_resumed(change, tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints.Checkpoints, "clear", lambda self: None)
     fit(DiffFair(epochs=1, checkpoint_dir=tmp_path))
     settings = {"epochs": 1, "information_weight": 3.0 if change == "weight" else None}
-    rows = X.assign(x0=-X.x0) if change == "data" else X
+    table = X.assign(x0=-X.x0) if change == "data" else X
     risks = [
         DiffFair(**settings, checkpoint_dir=folder)
-        .fit(rows, Y, sensitive_features=S)
+        .fit(table, Y, sensitive_features=S)
         .predict_risk(X)
         for folder in (tmp_path, None)
     ]

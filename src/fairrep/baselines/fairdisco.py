@@ -17,8 +17,8 @@ from fairrep.baselines.parts.columns import Columns, one_hot
 from fairrep.baselines.parts.people import CPU, MatrixRows, People, Task
 from fairrep.data.image_encoding import ImageEncoding
 from fairrep.data.images.store import Images
-from fairrep.training.batches import ImageRows, Rows
 from fairrep.training.loop import train
+from fairrep.training.rows import ImageRows, Rows
 from fairrep.training.streams import Streams
 
 _BINS = 8

@@ -12,7 +12,7 @@ from fairrep.data.image_encoding import ImageEncoding
 from fairrep.data.images.store import Images
 from fairrep.data.inputs import as_frame
 from fairrep.errors import InputError, UnseenCategoryWarning
-from fairrep.training.batches import ImageRows, Rows, TableRows
+from fairrep.training.rows import ImageRows, Rows, TableRows
 
 # The column through which a network reads the group, where it may.
 GROUP = "(group)"

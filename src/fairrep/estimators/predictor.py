@@ -12,8 +12,9 @@ from fairrep.estimators.features import Encoding
 from fairrep.estimators.known_groups import KnownGroups
 from fairrep.release.calibration import Calibration
 from fairrep.release.release import Release
-from fairrep.training.batches import Rows, Shape
+from fairrep.training.batches import Shape
 from fairrep.training.method import Method
+from fairrep.training.rows import Rows
 
 
 class Outputs(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from fairrep.estimators.predictor import Predictor
-from fairrep.training.batches import Rows
+from fairrep.training.rows import Rows
 
 
 class Scores:

@@ -11,7 +11,8 @@ from fairrep.methods.convolution import MapReader
 from fairrep.methods.diffusion import TIMESTEPS, Diffusion
 from fairrep.methods.mine import Critic, with_shuffled
 from fairrep.training.batches import Batch, Shape
-from fairrep.training.layers import MLP, Linear, mean_square, scale_gradient
+from fairrep.training.gradients import mean_square, scale_gradient
+from fairrep.training.layers import MLP, Linear
 from fairrep.training.method import Method, cross_entropy
 from fairrep.training.streams import Streams
 

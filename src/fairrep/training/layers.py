@@ -8,25 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairrep.training.gradients import NarrowProduct
 from fairrep.training.streams import Streams
 
 _NARROW = 4
-
-
-class _NarrowProduct(torch.autograd.Function):
-    """`baddbmm` for a few outputs. A stack's is several times faster with the long side last."""
-
-    @staticmethod
-    def forward(context: Any, bias: Tensor, x: Tensor, weight: Tensor) -> Tensor:
-        weight = weight.mT.contiguous()
-        context.save_for_backward(x, weight)
-        return torch.baddbmm(bias.mT, weight, x.mT).mT
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        x, weight = context.saved_tensors
-        to_x = gradient * weight if weight.shape[1] == 1 else gradient.bmm(weight)
-        return gradient.sum(1, keepdim=True), to_x, gradient.mT.contiguous().bmm(x).mT
 
 
 class Layer(nn.Module):
@@ -52,7 +37,7 @@ class Linear(Layer):
             # float64 that is far below what the result, in float32, can show.
             return torch.baddbmm(bias.double(), x.double(), weight.double()).to(x.dtype)
         if x.shape[0] > 1 and weight.shape[2] <= _NARROW:
-            return _NarrowProduct.apply(bias, x, weight)
+            return NarrowProduct.apply(bias, x, weight)
         return torch.baddbmm(bias, x, weight)
 
 
@@ -88,29 +73,3 @@ class MLP(Layer):
         for layer in rest:
             x = layer(self.activation(x), frozen)
         return x
-
-
-class _MeanSquare(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor) -> Tensor:
-        context.save_for_backward(x)
-        norms = torch.linalg.vector_norm(x, dim=tuple(range(1, x.ndim)))
-        return norms.mul_(norms).mul_(len(x) / x.numel())
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        (x,) = context.saved_tensors
-        return x.mul_((gradient * (2 * len(x) / x.numel())).view(-1, *[1] * (x.ndim - 1)))
-
-
-def mean_square(x: Tensor) -> Tensor:
-    """For each model, in a third of autograd's passes over `x`. Its gradient overwrites `x`."""
-    return _MeanSquare.apply(x)
-
-
-def scale_gradient(x: Tensor, factor: Tensor) -> Tensor:
-    """`x` itself, but the gradient that flows back through it is multiplied by a model's factor."""
-    alias = x.view_as(x)
-    if alias.requires_grad:
-        alias.register_hook(lambda gradient: gradient * factor.view(-1, *[1] * (x.ndim - 1)))
-    return alias

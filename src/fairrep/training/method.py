@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairrep.training.batches import Batch, Rows
+from fairrep.training.batches import Batch
+from fairrep.training.rows import Rows
 from fairrep.training.streams import Streams
 
 # The most rows in a chunk, and the multiple to which it is padded.

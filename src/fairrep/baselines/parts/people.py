@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from fairrep.estimators.preparation import Prepared
-from fairrep.training.batches import Rows, TrainingData
+from fairrep.training.batches import TrainingData
+from fairrep.training.rows import Rows
 
 CPU = torch.device("cpu")
 
