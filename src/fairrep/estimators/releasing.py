@@ -15,7 +15,7 @@ from fairrep.methods import side
 from fairrep.release.calibration import Calibration
 from fairrep.release.corrections import Truth
 from fairrep.release.release import Budget, Release
-from fairrep.training.batches import TrainingData
+from fairrep.training.batches import Shape, TrainingData
 from fairrep.training.checkpoints import Checkpoints
 from fairrep.training.loop import train
 from fairrep.training.method import Method
@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 
 _MAX_SOLVER_ROWS = 100_000
 _MAX_SOLVER_VALUES = 1 << 25
+
+
+def budget_of(model: "FairClassifier", shape: Shape) -> Budget | None:
+    return Budget(model.constraint, model.max_gap, shape.positive) if model.constraint else None
 
 
 def calibrated(
@@ -44,13 +48,13 @@ def train_side_networks(
     model: "FairClassifier",
     data: TrainingData,
     seeds: list[int],
-    budget: Budget | None,
     checkpoints: Checkpoints | None,
 ) -> list[Scorer]:
     """Networks that estimate the group, with the label if the budget needs it.
 
     They read the features: the method's latent vector has been scrubbed of just this.
     """
+    budget = budget_of(model, data.shape)
     by_label = budget is not None and budget.needs_labels
     needed = {"inferred": True, "observed": by_label, "training_only": budget is not None}
     if model.preset == "paper" or not needed[model.group_use]:
@@ -89,9 +93,8 @@ def stacked_membership(sides: Sequence[Scorer], device: torch.device) -> Callabl
     return membership
 
 
-def fit_release(
-    model: "FairClassifier", predictor: Predictor, data: TrainingData, budget: Budget | None
-) -> Release:
+def fit_release(model: "FairClassifier", predictor: Predictor, data: TrainingData) -> Release:
+    budget = budget_of(model, data.shape)
     n_cells = data.shape.n_groups * data.shape.n_classes
     room = min(_MAX_SOLVER_ROWS, _MAX_SOLVER_VALUES // n_cells)
     rng = np.random.default_rng(0)
@@ -114,5 +117,5 @@ def fit_release(
         membership, release = None, Release.unadjusted(risk, n_codes, budget)
     if np.ptp(release.decide(risk, membership)) == 0:
         message = "The model predicts one class for everyone. That is not fair, only uninformative."
-        warnings.warn(message, stacklevel=4)
+        warnings.warn(message, stacklevel=6)
     return release

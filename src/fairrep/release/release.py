@@ -83,28 +83,27 @@ class Release:
             return np.where(allowed, utility, -np.inf).argmax(1)
         return assign(utility, _by_group(membership), self.code_prices)
 
-    def decide(self, risk: np.ndarray, membership: np.ndarray | None) -> np.ndarray:
-        """Each row's class number."""
+    def decide(
+        self, risk: np.ndarray, membership: np.ndarray | None, codes: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Each row's class number. `codes` saves finding them again, if they are known."""
         if self.probabilities is None:
             return risk.argmax(1)
-        return self._decide_within_budget(risk, membership)
+        if self.decision_prices is not None and membership is not None:
+            return assign(risk, membership, self.decision_prices)
+        return self.codes.argmax(1)[self.code(risk, membership) if codes is None else codes]
 
     def relaxed(self, strength: float) -> Self:
         """The same release with its prices scaled: 0 adjusts nothing, and 1 meets the budget."""
         prices = {"code_prices": self.code_prices, "decision_prices": self.decision_prices}
         return replace(self, **{k: p * strength for k, p in prices.items() if p is not None})
 
-    def _decide_within_budget(self, risk: np.ndarray, membership: np.ndarray | None) -> np.ndarray:
-        if self.decision_prices is None or membership is None:
-            return self.codes.argmax(1)[self.code(risk, membership)]
-        return assign(risk, membership, self.decision_prices)
-
     def _with_probabilities(self, risk: np.ndarray, membership: np.ndarray | None) -> Self:
         """The mean risk of each code and decision, with the code itself counted as one more row."""
         n_codes, n_classes = self.codes.shape
         sums = np.repeat(self.codes[:, None], n_classes, axis=1)
-        decisions = self._decide_within_budget(risk, membership)
-        np.add.at(sums, (self.code(risk, membership), decisions), risk)
+        codes, budgeted = self.code(risk, membership), replace(self, probabilities=sums)
+        np.add.at(sums, (codes, budgeted.decide(risk, membership, codes)), risk)
         means = (sums / sums.sum(2, keepdims=True)).reshape(-1, n_classes)
         favoured = favour(means, np.tile(np.arange(n_classes), n_codes))
         return replace(self, probabilities=favoured.reshape(sums.shape))

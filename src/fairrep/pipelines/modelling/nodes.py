@@ -4,14 +4,13 @@ torch and CatBoost are imported by the nodes that need them, so that a mistake i
 parameters or the raw files is reported without that wait.
 """
 
-import warnings
 from typing import Any
 
 import fairrep
 from fairrep.data.cohort import Cohort
 from fairrep.data.images.store import Images
 from fairrep.data.tables.protected import resolve_bands
-from fairrep.errors import InputError, UnseenCategoryWarning
+from fairrep.errors import InputError
 from fairrep.pipelines.parameters import (
     DiffFairParameters,
     ModelParameters,
@@ -81,18 +80,16 @@ def assess_model(
     # A partial run can meet a model from an earlier split, which has seen some of these test rows.
     if fitted.metadata_.get("training_fingerprint") != train.fingerprint():
         raise InputError("The saved model was trained on another split. Run the whole pipeline.")
-    # That warning gives exact counts, however small, and a run's messages end up in logs.
-    with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
-        return assess(
-            fitted,
-            train,
-            test,
-            constraint=model.constraint,
-            max_gap=model.max_gap,
-            reference=reference,
-            reference_group=report.reference_group,
-            seed=seed,
-        )
+    return assess(
+        fitted,
+        train,
+        test,
+        constraint=model.constraint,
+        max_gap=model.max_gap,
+        reference=reference,
+        reference_group=report.reference_group,
+        seed=seed,
+    )
 
 
 def write_report(metrics: dict[str, Any]) -> str:
