@@ -46,7 +46,7 @@ def audit(
     """Report on any model's predictions in TABLE."""
     refuse_gate_without_budget(check, constraint)
     log_plainly()
-    from fairrep.data.tables.predictions import AuditSettings, read_predictions
+    from fairrep.data.tables.audited import AuditSettings, read_audited
     from fairrep.experiments.assessment import assess_predictions
     from fairrep.publishing import (
         RUN_FILES,
@@ -68,7 +68,7 @@ def audit(
         if not overwrite:
             refuse_to_replace(report_file)
             refuse_to_replace(metrics_file)
-        rows = read_predictions(table, AuditSettings(**settings), sheet=sheet)
+        rows = read_audited(table, AuditSettings(**settings), sheet=sheet)
         metrics = assess_predictions(
             rows.label,
             rows.prediction,

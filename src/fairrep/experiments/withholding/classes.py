@@ -1,4 +1,4 @@
-"""How often each of several classes is missed, as far as that may be shown."""
+"""The names of the classes and how often each is missed, as far as that may be shown."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,24 @@ from typing import Any
 from fairrep.auditing.intervals import share_of
 from fairrep.auditing.withholding.pooling import blur
 from fairrep.auditing.withholding.tables import Disclosure
+from fairrep.data.limits import MIN_SUBJECTS
+from fairrep.data.people import people_by
+from fairrep.data.values import spelling
+from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding.figures import withheld
+
+
+def class_names(findings: Findings) -> list[str]:
+    """A class is named only if 11 people or more truly belong to it, in training and test."""
+    audit, training = findings.audit, findings.training
+    people = people_by(audit.predictions.labels, audit.subjects, len(audit.classes))
+    if training:
+        people += people_by(training.labels, training.subjects, len(audit.classes))
+    rare = people < MIN_SUBJECTS
+    return [
+        f"(rare class {number})" if hidden else spelling(value)
+        for value, hidden, number in zip(audit.classes, rare, rare.cumsum(), strict=True)
+    ]
 
 
 def class_errors(disclosure: Disclosure, names: Sequence[str]) -> dict[str, Any] | None:

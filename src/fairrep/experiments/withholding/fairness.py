@@ -10,30 +10,16 @@ from fairrep.auditing import disparities
 from fairrep.auditing.audits import Audit
 from fairrep.auditing.criteria import CRITERIA
 from fairrep.auditing.intervals import Estimate, ratio_of
+from fairrep.auditing.references import reference_rows
 from fairrep.auditing.verdicts import Verdict
 from fairrep.auditing.withholding.pooling import blur
 from fairrep.auditing.withholding.tables import Disclosure
 from fairrep.data.groups import Grouping
 from fairrep.data.limits import MIN_SUBJECTS
 from fairrep.data.people import people_by
-from fairrep.data.values import spelling
-from fairrep.errors import InputError
 from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding.figures import shown_if, withheld
 from fairrep.experiments.withholding.performance import calibration_curves, comparable_gap
-
-
-def class_names(findings: Findings) -> list[str]:
-    """A class is named only if 11 people or more truly belong to it, in training and test."""
-    audit, training = findings.audit, findings.training
-    people = people_by(audit.predictions.labels, audit.subjects, len(audit.classes))
-    if training:
-        people += people_by(training.labels, training.subjects, len(audit.classes))
-    rare = people < MIN_SUBJECTS
-    return [
-        f"(rare class {number})" if hidden else spelling(value)
-        for value, hidden, number in zip(audit.classes, rare, rare.cumsum(), strict=True)
-    ]
 
 
 def rate_names(disclosure: Disclosure, classes: list[str]) -> list[dict[str, Any]]:
@@ -43,10 +29,10 @@ def rate_names(disclosure: Disclosure, classes: list[str]) -> list[dict[str, Any
 
 def grouping_sections(findings: Findings, disclosure: Disclosure) -> list[dict[str, Any]]:
     """Each attribute and then, if there are several, their intersection."""
-    references = _reference_groups(findings, disclosure)
+    wanted = reference_rows(findings.audit.groupings, findings.reference_group)
     sections = []
     for name, grouping in disclosure.audit.groupings.items():
-        exact, reference = findings.audit, references[name]
+        exact, reference = findings.audit, int(np.bincount(grouping.codes[wanted]).argmax())
         verdict = exact.verdict(findings.constraint, findings.max_gap, name)
         gaps = {each: _gap(findings, disclosure, name, each, verdict) for each in CRITERIA}
         complete: dict[str, bool] = {
@@ -181,27 +167,3 @@ def _public_groups(exact: Grouping, pooled: Grouping) -> np.ndarray:
     public = np.zeros(len(exact.labels), dtype=int)
     public[exact.codes] = pooled.codes
     return public
-
-
-def _reference_groups(findings: Findings, disclosure: Disclosure) -> dict[str, int]:
-    """For each grouping, the largest group that has the values which the user asked for."""
-    exact, wanted = findings.audit.groupings, findings.reference_group
-    matches = np.ones(len(findings.audit.subjects), dtype=bool)
-    choices = wanted.items() if isinstance(wanted, dict) else [(None, wanted)]
-    for attribute, value in choices if wanted is not None else []:
-        having = [
-            grouping
-            for name, grouping in exact.items()
-            if attribute in (None, name) and spelling(value) in grouping.labels
-        ]
-        if having:
-            matches &= having[0].codes == having[0].labels.index(spelling(value))
-        if not having or not matches.any():
-            raise InputError(
-                f"The reference group is not among the audited rows' groups by {list(exact)[-1]}. "
-                "Give a value of one attribute, or one of each, joined by ' & '."
-            )
-    return {
-        name: int(np.bincount(grouping.codes[matches]).argmax())
-        for name, grouping in disclosure.audit.groupings.items()
-    }

@@ -14,7 +14,7 @@ from fairrep.auditing.withholding.tables import disclose
 from fairrep.data.values import categorize
 from fairrep.experiments.findings import Findings
 from fairrep.experiments.withholding import fairness, performance, privacy
-from fairrep.experiments.withholding.classes import class_errors
+from fairrep.experiments.withholding.classes import class_errors, class_names
 from fairrep.experiments.withholding.cohort import data_section
 
 FORMAT_VERSION = 1
@@ -39,7 +39,7 @@ def withhold(findings: Findings) -> dict[str, Any]:
     """
     disclosure = disclose(findings.audit, findings.constraint)
     groupings = fairness.grouping_sections(findings, disclosure)
-    reference, names = findings.reference, fairness.class_names(findings)
+    reference, names = findings.reference, class_names(findings)
     libraries = ["numpy", "pandas"]
     if findings.model:
         libraries += ["torch", "scikit-learn", "catboost"]

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from fairrep.data.tables.predictions import AuditSettings, read_predictions
+from fairrep.data.tables.audited import AuditSettings, read_audited
 from fairrep.errors import InputError
 from tests.data.tables.loans import loans, save
 
@@ -12,7 +12,7 @@ LOANS = loans()
 
 def read(folder, table, **settings):
     settings = {"target": "default", "prediction": "p", "sensitive": ["sex"]} | settings
-    return read_predictions(save(folder, table), AuditSettings(**settings))
+    return read_audited(save(folder, table), AuditSettings(**settings))
 
 
 def test_predictions_take_the_spelling_of_the_label(tmp_path):
@@ -41,7 +41,6 @@ def test_predictions_in_other_terms_are_refused(tmp_path, predicted):
 
 def test_auditing_a_file_imports_no_learning_library():
     check = (
-        "import sys, fairrep.data.tables.predictions;"
-        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+        "import sys, fairrep.data.tables.audited;assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -24,7 +24,7 @@ class AuditSettings(Roles):
 
 
 @dataclass(frozen=True)
-class Predictions:
+class AuditedRows:
     label: pd.Series
     prediction: pd.Series  # in the label's own values
     sensitive: pd.DataFrame
@@ -34,9 +34,9 @@ class Predictions:
     provenance: Provenance
 
 
-def read_predictions(
+def read_audited(
     path: str | Path, settings: AuditSettings, *, sheet: str | None = None
-) -> Predictions:
+) -> AuditedRows:
     """Only the named columns are typed, so a fault in another does not stop an audit."""
     cells, file = read_cells(path, sheet=sheet), str(path)
 
@@ -70,7 +70,7 @@ def read_predictions(
         subjects = find_subjects(cells, next(iter(subject), None), cells.columns.drop(protected))
         positive = positive_class(classes, settings.positive, target)
     notes = [] if subjects is None else [f"Rows with the same {subjects.name} are one person."]
-    return Predictions(
+    return AuditedRows(
         label,
         prediction,
         groups,
