@@ -19,6 +19,10 @@ class Change:
     all_groups: bool
     proven_worse: bool  # the two intervals do not overlap
 
+    @property
+    def moved(self) -> str:
+        return f"went from {100 * self.before:.1f} to {100 * self.after:.1f} points"
+
 
 def budget_kinds(metrics: Metrics) -> list[str]:
     """The kinds of rate that the budget compares."""

@@ -17,10 +17,7 @@ from fairrep.report.wording import (
     value_of,
 )
 
-# With fewer held-out people, two equal groups at a rate of one half cannot prove a gap under 0.1.
-_FEW_PEOPLE = 270
 _USELESS_BOUND = 0.9
-_NOTICEABLE = 0.005
 _CLAUSES = {
     "met": "it was met",
     "missed": "it was missed",
@@ -55,51 +52,6 @@ def budget(metrics: Metrics) -> str:
         f"The budget allows any two groups by {metrics['groupings'][-1]['name']} to differ by "
         f"{points(metrics['budget']['max_gap'])} in {', and in '.join(rates)}."
     )
-
-
-def warnings(metrics: Metrics) -> list[str]:
-    """What a reader must not miss."""
-    found = []
-    if metrics["one_class"]:
-        found.append(
-            "Everyone received the same prediction. Such a model shows no gap only because it "
-            "ignores its input, so it is never counted as fair."
-        )
-    rows, people = metrics["data"]["rows"]["test"], metrics["data"]["people"]["test"]
-    if (people or rows or 0) < _FEW_PEOPLE and metrics["verdict"] != "met":
-        size = f"{people:,} people" if people else f"{rows:,} records" if rows else "a handful"
-        found.append(f"The test rests on {size}. So few people cannot show that a model is fair.")
-    for grouping in metrics["groupings"]:
-        change = comparison.change(metrics, grouping)
-        if change is None or change.after <= change.before + _NOTICEABLE:
-            continue
-        # One attribute's gap may drift within the budget by chance, and that is no cause for alarm.
-        beyond = change.after > metrics["budget"]["max_gap"]
-        if beyond or change.proven_worse or grouping is metrics["groupings"][-1]:
-            found.append(_worsening(change))
-    accuracy, guess = metrics["accuracy"]["value"], metrics["majority_share"]["value"]
-    if None not in (accuracy, guess) and accuracy <= guess and not metrics["one_class"]:
-        found.append("The model is no more accurate than always guessing the commonest class.")
-    membership = metrics["membership_auc"]
-    if membership and membership["low"] > 0.55:
-        found.append("The model's scores help to tell who was in its training data.")
-    return found
-
-
-def _worsening(change: comparison.Change) -> str:
-    doubt = "" if change.proven_worse else " Chance alone could explain it."
-    if change.all_groups:
-        return (
-            f"Mitigation made things worse by {change.grouping}: the gap {_moved(change)}.{doubt}"
-        )
-    return (
-        f"Mitigation may have made things worse by {change.grouping}: among the rates that can be "
-        f"shown, the gap {_moved(change)}. The full gap is withheld, and may have moved either way."
-    )
-
-
-def _moved(change: comparison.Change) -> str:
-    return f"went from {100 * change.before:.1f} to {100 * change.after:.1f} points"
 
 
 def was_it_met(metrics: Metrics) -> list[str]:
@@ -151,10 +103,10 @@ def cost(metrics: Metrics) -> list[str]:
     changes = (comparison.change(metrics, each) for each in reversed(metrics["groupings"]))
     if change := next(filter(None, changes), None):
         among = "" if change.all_groups else ", among the rates that can be shown for both,"
-        sentences.append(f"The gap by {change.grouping}{among} {_moved(change)}.")
+        sentences.append(f"The gap by {change.grouping}{among} {change.moved}.")
     for criterion, change in comparison.widened(metrics):
         name = CRITERIA[criterion]
-        sentences.append(f"{name} got worse: its gap by {change.grouping} {_moved(change)}.")
+        sentences.append(f"{name} got worse: its gap by {change.grouping} {change.moved}.")
     return sentences
 
 

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fairrep.errors import InputError
 from fairrep.experiments.withholding.metrics import FORMAT_VERSION
 from fairrep.report import charts, comparison, opening, wording
+from fairrep.report.alerts import alerts
 
 
 def render(metrics: dict[str, Any], template: str = "page.html", **helpers: Any) -> str:
@@ -23,6 +24,12 @@ def render(metrics: dict[str, Any], template: str = "page.html", **helpers: Any)
         lstrip_blocks=True,
     )
     environment.globals.update(
-        say=wording, charts=charts, compare=comparison, opening=opening, zip=zip, **helpers
+        say=wording,
+        charts=charts,
+        compare=comparison,
+        opening=opening,
+        alerts=alerts,
+        zip=zip,
+        **helpers,
     )
     return environment.get_template(template).render(m=metrics)

@@ -4,8 +4,16 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from fairrep.report import comparison, opening
+from fairrep.report.alerts import alerts
 from fairrep.report.comparison import Metrics
-from fairrep.report.wording import CERTIFICATE_LIMITS, OUTCOMES, Figure, at_most, method_of
+from fairrep.report.wording import (
+    CERTIFICATE_LIMITS,
+    OUTCOMES,
+    Figure,
+    at_most,
+    method_of,
+    printable,
+)
 
 _WIDTH = 100
 
@@ -17,7 +25,7 @@ def summary_lines(metrics: Metrics) -> list[str]:
         f"Verdict: {OUTCOMES[metrics['verdict']]}. {opening.budget(metrics)}",
         " ".join(opening.was_it_met(metrics)[1:]),
         " ".join(opening.cost(metrics)),
-        *opening.warnings(metrics),
+        *alerts(metrics),
     ]
     if metrics["verdict"] == "not_enough_data":
         paragraphs.append(" ".join(opening.small_groups(metrics)))
@@ -46,7 +54,7 @@ def comparison_table(models: Sequence[Metrics]) -> str:
         f"latent, code: balanced accuracy of the best attack on {name}{chance}. "
         f"certified: the most that any attacker can reach from the code. {CERTIFICATE_LIMITS}"
     )
-    said = [(method_of(each), warning) for each in models for warning in opening.warnings(each)]
+    said = [(method_of(each), warning) for each in models for warning in alerts(each)]
     for warning in dict.fromkeys(warning for _, warning in said):
         subjects = [method for method, each in said if each == warning]
         key.append(warning if len(subjects) == len(models) else f"{', '.join(subjects)}: {warning}")
@@ -79,6 +87,5 @@ def _number(figure: Figure) -> str:
 
 
 def _wrapped(paragraphs: Iterable[str]) -> list[str]:
-    """Lines of plain text: a name cannot carry control characters to the terminal."""
-    clean = ("".join(c if c.isprintable() else " " for c in text) for text in paragraphs)
+    clean = map(printable, paragraphs)
     return [line for text in clean for line in textwrap.wrap(text, _WIDTH, break_on_hyphens=False)]

@@ -92,6 +92,11 @@ def count(rows: int | None) -> str:
     return "withheld" if rows is None else f"{rows:,}"
 
 
+def printable(text: str) -> str:
+    """A user's name cannot carry control characters to the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def quoted(name: str) -> str:
     return f"“{name}”"
 

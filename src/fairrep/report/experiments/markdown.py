@@ -4,6 +4,7 @@ import re
 
 from fairrep.report.experiments import names
 from fairrep.report.experiments.tables import Metrics, Table, tables_of
+from fairrep.report.wording import printable
 
 
 def markdown(metrics: Metrics) -> str:
@@ -24,5 +25,4 @@ def _grid(table: Table) -> str:
 
 def _text(text: str) -> str:
     """A user's names stay text, in a document and on a terminal."""
-    printable = "".join(c if c.isprintable() else " " for c in text)
-    return re.sub(r"([\\|<\[*`])", r"\\\1", printable)
+    return re.sub(r"([\\|<\[*`])", r"\\\1", printable(text))
