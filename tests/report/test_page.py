@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 from dataclasses import replace
@@ -145,6 +146,26 @@ def test_it_says_when_mitigation_made_things_worse():
         assert "Mitigation made things worse by sex" in text
     judged_otherwise = worse | {"budget": {"constraint": "error_rate", "max_gap": 0.08}}
     assert "Demographic parity got worse: its gap by sex" in render(judged_otherwise)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ((0.0, 0.1), (0.2, 0.5), "went from at most 10.0 to at least 20.0 points"),
+        ((0.2, 0.5), (0.0, 0.1), "went from at least 20.0 to at most 10.0 points"),
+        ((0.1, 0.5), (0.2, 0.6), None),
+    ],
+)
+def test_withheld_gaps_are_compared_only_where_their_bounds_settle_it(before, after, said):
+    cohort, reference, _ = hiring()
+    metrics = copy.deepcopy(assessed(Rule(correction=-1), cohort, reference=reference))
+    for side, (low, high) in ((metrics["before"], before), (metrics, after)):
+        for grouping in side["groupings"]:
+            gap = {"value": None, "low": low, "high": high, "withheld": True}
+            grouping["gaps"] = dict.fromkeys(grouping["gaps"], gap)
+    text = " ".join(summary_lines(metrics))
+    assert (said in text) if said else ("went from" not in text)
+    assert ("made things worse" in text) == (after[0] > before[1])
 
 
 def test_one_class_is_called_that():

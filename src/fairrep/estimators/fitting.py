@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -106,7 +107,7 @@ def _train(
     else:
         # A shift would move the threshold that the multipliers have placed.
         scorers = calibrated(networks, data, design, shift=constraint is None)
-    return zip(scorers, sides or [None] * len(models), histories, strict=True)
+    return zip_longest(scorers, sides, histories)
 
 
 def _complete(

@@ -55,4 +55,5 @@ class Scores:
     def _decided(self) -> np.ndarray:
         if self._release is None:
             return self.risk.argmax(1)
-        return self._release.decide(self.risk, self._membership, vars(self).get("_coded"))
+        known = vars(self).get("_coded")  # only if another output has already needed them
+        return self._release.decide(self.risk, self._membership, known)

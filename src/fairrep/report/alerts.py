@@ -21,12 +21,12 @@ def alerts(metrics: Metrics) -> list[str]:
         found.append(f"The test rests on {size}. So few people cannot show that a model is fair.")
     for grouping in metrics["groupings"]:
         change = comparison.change(metrics, grouping)
-        if change is None or change.after <= change.before + _NOTICEABLE:
-            continue
-        # One attribute's gap may drift within the budget by chance, and that is no cause for alarm.
-        beyond = change.after > metrics["budget"]["max_gap"]
-        if beyond or change.proven_worse or grouping is metrics["groupings"][-1]:
-            found.append(_worsening(change))
+        finest = grouping is metrics["groupings"][-1]
+        if change and _is_worse(change, 0 if finest else metrics["budget"]["max_gap"]):
+            doubt = "" if change.proven_worse else " Chance alone could explain it."
+            found.append(
+                f"Mitigation made things worse by {change.grouping}: the gap {change.moved}.{doubt}"
+            )
     accuracy, guess = metrics["accuracy"]["value"], metrics["majority_share"]["value"]
     if None not in (accuracy, guess) and accuracy <= guess and not metrics["one_class"]:
         found.append("The model is no more accurate than always guessing the commonest class.")
@@ -36,11 +36,7 @@ def alerts(metrics: Metrics) -> list[str]:
     return found
 
 
-def _worsening(change: comparison.Change) -> str:
-    doubt = "" if change.proven_worse else " Chance alone could explain it."
-    if change.all_groups:
-        return f"Mitigation made things worse by {change.grouping}: the gap {change.moved}.{doubt}"
-    return (
-        f"Mitigation may have made things worse by {change.grouping}: among the rates that can be "
-        f"shown, the gap {change.moved}. The full gap is withheld, and may have moved either way."
-    )
+def _is_worse(change: comparison.Change, harmless: float) -> bool:
+    """One attribute's gap may drift within the budget by chance, and that is no cause for alarm."""
+    grew = change.is_shown and change.growth > _NOTICEABLE and change.after["value"] > harmless
+    return grew or change.proven_worse

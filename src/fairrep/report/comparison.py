@@ -4,24 +4,41 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairrep.auditing.criteria import CRITERIA, rates_of
-from fairrep.report.wording import Figure
+from fairrep.report.wording import Figure, at_least, at_most, value_of
 
 Metrics = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Change:
-    """A gap before and after mitigation, over the groups that can be seen in both."""
+    """A grouping's gap before and after mitigation."""
 
     grouping: str
-    before: float
-    after: float
-    all_groups: bool
-    proven_worse: bool  # the two intervals do not overlap
+    before: Figure
+    after: Figure
+
+    @property
+    def is_shown(self) -> bool:
+        return None not in (self.before["value"], self.after["value"])
+
+    @property
+    def proven_worse(self) -> bool:
+        return _wholly_below(self.before, self.after)
+
+    @property
+    def growth(self) -> float:
+        return self.after["value"] - self.before["value"]
 
     @property
     def moved(self) -> str:
-        return f"went from {100 * self.before:.1f} to {100 * self.after:.1f} points"
+        before, after = self.before, self.after
+        if self.is_shown:
+            return f"went from {value_of(before, 'pt')} to {value_of(after, 'pt')} points"
+        if self.proven_worse:
+            ends = f"at most {at_most(before['high'])} to at least {at_least(after['low'])}"
+        else:
+            ends = f"at least {at_least(before['low'])} to at most {at_most(after['high'])}"
+        return f"went from {ends} points"
 
 
 def budget_kinds(metrics: Metrics) -> list[str]:
@@ -68,24 +85,16 @@ def rates_before(metrics: Metrics, grouping: dict[str, Any], j: int) -> list[Fig
 
 
 def change(metrics: Metrics, grouping: dict[str, Any]) -> Change | None:
+    """None if a gap is withheld, and its bounds leave the direction open.
+
+    The rates that can be shown are no guide: it is the extreme ones that rest on small counts.
+    """
     table = earlier(metrics, grouping)
     if table is None:
         return None
-    was, now = budget_gap(metrics, table), budget_gap(metrics, grouping)
-    worse = None not in (was["high"], now["low"]) and now["low"] > was["high"]
-    if None not in (was["value"], now["value"]):
-        return Change(grouping["name"], was["value"], now["value"], True, worse)
-    spreads = []
-    for j in budget_rates(metrics):
-        after = [group["rates"][j] for group in grouping["groups"]]
-        pairs = zip(rates_before(metrics, grouping, j), after, strict=True)
-        both = [(a, b) for a, b in pairs if a and None not in (a["value"], b["value"])]
-        if len(both) > 1:
-            spreads.append([_spread(list(side)) or 0.0 for side in zip(*both, strict=True)])
-    if not spreads:
-        return None
-    before, after_gap = map(max, zip(*spreads, strict=True))
-    return Change(grouping["name"], before, after_gap, False, worse)
+    found = Change(grouping["name"], budget_gap(metrics, table), budget_gap(metrics, grouping))
+    known = found.is_shown or found.proven_worse or _wholly_below(found.after, found.before)
+    return found if known else None
 
 
 def widened(metrics: Metrics) -> list[tuple[str, Change]]:
@@ -96,8 +105,8 @@ def widened(metrics: Metrics) -> list[tuple[str, Change]]:
             continue  # equalized odds only repeats two of the others
         judged = metrics | {"budget": {"constraint": criterion}}
         changes = [change(judged, grouping) for grouping in metrics["groupings"]]
-        if worse := [each for each in changes if each and each.proven_worse and each.all_groups]:
-            found.append((criterion, max(worse, key=lambda each: each.after - each.before)))
+        if worse := [each for each in changes if each and each.proven_worse and each.is_shown]:
+            found.append((criterion, max(worse, key=lambda each: each.growth)))
     return found
 
 
@@ -128,6 +137,10 @@ def calibrated_groups(metrics: Metrics) -> list[dict[str, Any]]:
         for group in grouping["groups"]
         if max(map(len, group["calibration"].values()), default=0) >= min(2, len(group["parts"]))
     ]
+
+
+def _wholly_below(lower: Figure, upper: Figure) -> bool:
+    return None not in (lower["high"], upper["low"]) and lower["high"] < upper["low"]
 
 
 def _spread(rates: list[Figure]) -> float | None:

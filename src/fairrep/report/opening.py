@@ -102,8 +102,7 @@ def cost(metrics: Metrics) -> list[str]:
         sentences.append(f"Always guessing the commonest class gets {guess}.")
     changes = (comparison.change(metrics, each) for each in reversed(metrics["groupings"]))
     if change := next(filter(None, changes), None):
-        among = "" if change.all_groups else ", among the rates that can be shown for both,"
-        sentences.append(f"The gap by {change.grouping}{among} {change.moved}.")
+        sentences.append(f"The gap by {change.grouping} {change.moved}.")
     for criterion, change in comparison.widened(metrics):
         name = CRITERIA[criterion]
         sentences.append(f"{name} got worse: its gap by {change.grouping} {change.moved}.")
