@@ -46,7 +46,7 @@ def fitted(tmp_path_factory):
         "--max-gap": "0.1",
         "--group-use": "observed",
         "--split-by-time": "applied",
-        "--reference-group": "F",
+        "--reference-group": "f",
         "--seed": "7",
         "--epochs": "3",
         "--out": "run {1}",
@@ -81,6 +81,7 @@ def test_every_option_reaches_the_model(fitted):
 
 def test_columns_that_were_left_out_are_listed(fitted):
     assert "Left out 'application_id'" in fitted[1].output
+    assert "Rows with the same person are one person." in fitted[1].output
 
 
 def test_check_says_that_so_few_people_cannot_tell(fitted):
@@ -128,6 +129,7 @@ def test_a_column_that_gives_the_label_away_stops_the_run_unless_it_is_kept(fold
         (["--bands", "age=young"], "age=25,65"),
         (["--max-gap", "5"], "--max-gap"),
         (["--max-gap", "nan"], "max_gap"),
+        (["--reference-group", "male"], "joined by ' & ', as in '"),
         (["--constraint", "none", "--check"], "--check needs a budget"),
         (["--out", "loans.csv/out"], "loans.csv"),
     ],

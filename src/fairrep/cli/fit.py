@@ -74,6 +74,8 @@ def fit(
         fit_table(table, out, method, parameters, sheet=sheet, overwrite=overwrite)
     metrics = json.loads((out / "metrics.json").read_text(encoding="utf-8"))
     click.echo(f"Model: {out / 'model'}")
+    for note in metrics["data"]["notes"]:
+        click.echo(note)
     for name, reason in metrics["data"]["left_out"].items():
         click.echo(f"Left out {name!r}: {reason}")
     gate(check, metrics["verdict"])

@@ -29,10 +29,11 @@ def rate_names(disclosure: Disclosure, classes: list[str]) -> list[dict[str, Any
 
 def grouping_sections(findings: Findings, disclosure: Disclosure) -> list[dict[str, Any]]:
     """Each attribute and then, if there are several, their intersection."""
-    wanted = reference_rows(findings.audit.groupings, findings.reference_group)
+    exact = findings.audit
+    wanted = reference_rows(exact.groupings, exact.subjects, findings.reference_group)
     sections = []
     for name, grouping in disclosure.audit.groupings.items():
-        exact, reference = findings.audit, int(np.bincount(grouping.codes[wanted]).argmax())
+        reference = int(np.bincount(grouping.codes[wanted]).argmax())
         verdict = exact.verdict(findings.constraint, findings.max_gap, name)
         gaps = {each: _gap(findings, disclosure, name, each, verdict) for each in CRITERIA}
         complete: dict[str, bool] = {

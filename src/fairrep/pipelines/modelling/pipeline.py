@@ -18,27 +18,23 @@ def create_pipeline(method: str) -> Pipeline:
     model, metrics, report = (f"{method}.{part}" for part in ("model", "metrics", "report"))
     settings = ["params:model", "params:report", "params:seed"]
     reference = [] if method == "plain" else ["plain.metrics"]
-    return Pipeline(
-        [
-            Node(
-                trainer,
-                [
-                    "train",
-                    "params:cohort",
-                    "params:model",
-                    *own,
-                    "params:seed",
-                    "params:checkpoint_dir",
-                ],
-                model,
-                name=f"train_{method}",
-            ),
-            Node(
-                nodes.assess_model,
-                [model, "train", "test", *settings, *reference],
-                metrics,
-                name=f"assess_{method}",
-            ),
-            Node(nodes.write_report, metrics, report, name=f"report_{method}"),
-        ]
-    )
+    shared = ["train", "params:cohort", "params:model"]
+    steps = [
+        Node(
+            trainer,
+            [*shared, *own, "params:seed", "params:checkpoint_dir"],
+            model,
+            name=f"train_{method}",
+        ),
+        Node(
+            nodes.assess_model,
+            [model, "train", "test", *settings, *reference],
+            metrics,
+            name=f"assess_{method}",
+        ),
+        Node(nodes.write_report, metrics, report, name=f"report_{method}"),
+    ]
+    if method == "plain":  # with which every run of a method starts
+        inputs = ["cohort", "params:report"]
+        steps.append(Node(nodes.check_reference_group, inputs, None, name="check_reference_group"))
+    return Pipeline(steps)
