@@ -1,6 +1,8 @@
 """What every command shares: plain messages, and exit codes."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import signal
@@ -65,6 +67,12 @@ def refuse_gate_without_budget(check: bool, constraint: str | None) -> None:
 def gate(check: bool, verdict: str) -> None:
     if check:
         sys.exit(VERDICT_CODES[verdict])
+
+
+def spare_the_collector() -> None:
+    """Searching torch's and MLflow's many lasting objects for garbage is a fifth of a command."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1_000)
+    atexit.register(gc.freeze)
 
 
 def log_plainly() -> None:
