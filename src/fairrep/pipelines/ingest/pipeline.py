@@ -9,7 +9,7 @@ def create_pipeline() -> Pipeline:
             Node(build_cohort, ["raw", "params:cohort"], "cohort", name="build_cohort"),
             Node(
                 split_cohort,
-                ["cohort", "params:split", "params:seed"],
+                ["cohort", "params:split", "params:report", "params:seed"],
                 ["train", "test"],
                 name="split_cohort",
             ),

@@ -7,11 +7,8 @@ parameters or the raw files is reported without that wait.
 from typing import Any
 
 import fairrep
-from fairrep.auditing.references import reference_rows
 from fairrep.data.cohort import Cohort
-from fairrep.data.groups import groupings
 from fairrep.data.images.store import Images
-from fairrep.data.inputs import subject_codes
 from fairrep.data.tables.protected import resolve_bands
 from fairrep.errors import InputError
 from fairrep.pipelines.parameters import (
@@ -24,13 +21,6 @@ from fairrep.pipelines.project import project_folder
 
 # A smaller table is fitted in about a minute, and is not worth the writes of checkpoints.
 _LONG_FIT_ROWS = 50_000
-
-
-def check_reference_group(cohort: Cohort, report: ReportParameters) -> None:
-    """Refuse a misspelt group now, and not after training."""
-    if report.reference_group is not None:
-        subjects = subject_codes(cohort.subjects, len(cohort))
-        reference_rows(groupings(cohort.sensitive), subjects, report.reference_group)
 
 
 def train_plain(

@@ -34,7 +34,4 @@ def create_pipeline(method: str) -> Pipeline:
         ),
         Node(nodes.write_report, metrics, report, name=f"report_{method}"),
     ]
-    if method == "plain":  # with which every run of a method starts
-        inputs = ["cohort", "params:report"]
-        steps.append(Node(nodes.check_reference_group, inputs, None, name="check_reference_group"))
     return Pipeline(steps)
