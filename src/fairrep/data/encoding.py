@@ -77,10 +77,11 @@ class TableEncoding:
     def compact(self, table: pd.DataFrame) -> np.ndarray:
         """`[rows, a few numbers a column]`. Columns are found by name, in any order or case."""
         found = self._find_columns(table)
+        given = dict(table.items())  # for one row, `table[name]` costs more than its encoding
         out = np.empty((3 * len(self.numbers) + len(self.categories), len(table)), np.float32)
         start = 0
         for column, name in zip(self.columns, found, strict=True):
-            column.encode(table[name], out[start:])
+            column.encode(given[name], out[start:])
             start += 3 if isinstance(column, NumberColumn) else 1
         return out.T
 
