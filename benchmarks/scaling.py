@@ -7,18 +7,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.timing import Row, duration, seconds
-from fairrep import DiffFair
+from fairrep import DiffFair, audit
 
 
-def measure(n_rows, n_columns):
-    """Seconds, and a text with the peak memory that the work adds to the table's own."""
-    rng = np.random.default_rng(0)
+def draw(n_rows, n_columns, seed):
+    """Three columns decide the label, and one of them carries the group. The rest are noise."""
+    rng = np.random.default_rng(seed)
     group = rng.integers(4, size=n_rows)
     table = pd.DataFrame(rng.normal(size=(n_columns, n_rows)).T, copy=False).add_prefix("x")
     table["x0"] += group
-    label = table.x0 + table.x1 * table.x2 + rng.normal(size=n_rows) > 1.5
+    return table, table.x0 + table.x1 * table.x2 + rng.normal(size=n_rows) > 1.5, group
+
+
+def measure(n_rows, n_columns):
+    """Seconds, and a text with the peak memory beyond the table's and with what was learned."""
+    table, label, group = draw(n_rows, n_columns, seed=0)
 
     def peak():
         # Linux's own figure: getrusage would give the parent's peak, if that was higher.
@@ -26,7 +32,13 @@ def measure(n_rows, n_columns):
 
     before, model = peak(), DiffFair(verbose=False)
     time = seconds(lambda: model.fit(table, label, sensitive_features=group).predict(table))
-    return time, f"{duration(time)}, {(peak() - before) / 1e9:.2f} GB"
+    memory = (peak() - before) / 1e9
+
+    table, label, group = draw(20_000, n_columns, seed=1)
+    outputs = model.outputs(table)
+    auc = roc_auc_score(label, outputs.risk[:, 1])
+    gap = audit(label, outputs.decision, sensitive_features=group).gap("demographic_parity").value
+    return time, f"{duration(time)}, {memory:.2f} GB (risk AUC {auc:.2f}, gap {gap:.3f})"
 
 
 def rows():

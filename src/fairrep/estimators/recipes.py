@@ -1,5 +1,6 @@
 """Training schedules: our quick default, and the papers' own."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,13 +21,16 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
         decay, jitter = 0.1, shape.row[1] // 14
     else:
         batch_size = int(np.clip(n_rows // 16, 32, max(256, min(n_rows // 64, 1024))))
-        steps, rate = int(np.clip(6 * n_rows // batch_size, 400, 4_000)), 0.01
+        steps = int(np.clip(6 * n_rows // batch_size, 400, 4_000))
+        # Adam moves all of a unit's weights at once, which with thousands of inputs kills it.
+        rate = 0.01 * min(1.0, math.sqrt(500 / shape.row[0]))
         decay, jitter = min(3.0, 5_000 / n_rows), 0
     return Schedule(
         steps,
         batch_size,
         rate,
         decay,
+        _lasso(shape, n_rows, batch_size),
         one_cycle=True,
         averaging=0.1,
         patience=4,
@@ -35,12 +39,29 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
     )
 
 
+def _lasso(shape: Shape, n_rows: int, batch_size: int) -> float:
+    """A network would memorise the noise in a wide table. On a narrow one, a lasso only costs.
+
+    By chance alone, Adam moves an input's weights by `sqrt(batch_size / n_rows)` of its rate in a
+    step. Taking that much off leaves the inputs that say more than chance.
+    """
+    if shape.is_image or shape.row[0] <= min(256, n_rows / 10):
+        return 0.0
+    return math.sqrt(min(batch_size / n_rows, 1))
+
+
 def side_schedule(shape: Shape, n_rows: int) -> Schedule:
     """A table's side network has one hidden layer, and settles in half the steps."""
     quick = quick_schedule(shape, n_rows)
     if shape.is_image:
         return quick
-    return replace(quick, steps=quick.steps // 2, learning_rate=2 * quick.learning_rate, checks=5)
+    return replace(
+        quick,
+        steps=quick.steps // 2,
+        learning_rate=2 * quick.learning_rate,
+        lasso=1.5 * quick.lasso,  # prices set on memorised groups do not hold for new people
+        checks=5,
+    )
 
 
 def channels_for(shape: Shape, first: int = 32) -> tuple[int, ...]:

@@ -18,7 +18,10 @@ _TABLE_CHUNKS, _IMAGE_CHUNKS = (1024, 16), (64, 64)
 
 
 class Method(nn.Module):
-    """The networks and losses of several models. Every parameter has the models as first axis."""
+    """The networks and losses of several models.
+
+    Every parameter has the models as first axis, and the first is the weight that reads the rows.
+    """
 
     # Submodules that only training needs. A fitted model drops them.
     training_only: tuple[str, ...] = ()

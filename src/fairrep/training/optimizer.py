@@ -1,4 +1,4 @@
-"""Fused AdamW, with a running average of the weights."""
+"""Fused AdamW, with a group lasso on the inputs and a running average of the weights."""
 
 from collections.abc import Sequence
 
@@ -27,6 +27,7 @@ class Optimizer:
 
     def descend(self, objective: Tensor, step: int) -> None:
         gradients = torch.autograd.grad(objective.sum(), self._weights, materialize_grads=True)
+        rate = self._schedule.rate_at(step)
         with torch.no_grad():
             torch._fused_adamw_(
                 self._weights,
@@ -40,10 +41,18 @@ class Optimizer:
                 beta1=0.9,
                 beta2=0.999,
                 eps=1e-8,
-                lr=self._schedule.rate_at(step),
+                lr=rate,
                 weight_decay=self._schedule.weight_decay,
             )
+            if self._schedule.lasso:
+                _shrink_inputs(self._weights[0], rate * self._schedule.lasso)
             if self._schedule.averaging:
                 # Early on, the window is a part of the steps so far, or it would recall the start.
                 window = min(self._schedule.averaging * self._schedule.steps, step / 4)
                 torch._foreach_lerp_(self._average, self._weights, 1 / max(window, 1))
+
+
+def _shrink_inputs(weight: Tensor, amount: float) -> None:
+    """Take `amount` off the root mean square of each input's weights: `[models, inputs, units]`."""
+    size = weight.norm(dim=2, keepdim=True).clamp_(min=1e-12) / weight.shape[2] ** 0.5
+    weight.mul_((1 - amount / size).clamp_(min=0))

@@ -12,6 +12,8 @@ class Schedule:
     batch_size: int
     learning_rate: float
     weight_decay: float = 0.0
+    # How fast each input's weights in a table's first layer shrink to zero, together.
+    lasso: float = 0.0
     one_cycle: bool = False
     # The share of the run over which weights are averaged. The average is what is kept.
     averaging: float = 0.0
