@@ -34,7 +34,7 @@ def measure(n_rows, n_columns):
     time = seconds(lambda: model.fit(table, label, sensitive_features=group).predict(table))
     memory = (peak() - before) / 1e9
 
-    table, label, group = draw(20_000, n_columns, seed=1)
+    table, label, group = draw(min(500_000, 10**8 // n_columns), n_columns, seed=1)
     outputs = model.outputs(table)
     auc = roc_auc_score(label, outputs.risk[:, 1])
     gap = audit(label, outputs.decision, sensitive_features=group).gap("demographic_parity").value
