@@ -77,7 +77,8 @@ class TableEncoding:
     def compact(self, table: pd.DataFrame) -> np.ndarray:
         """`[rows, a few numbers a column]`. Columns are found by name, in any order or case."""
         found = self._find_columns(table)
-        given = dict(table.items())  # for one row, `table[name]` costs more than its encoding
+        # For one row, `items` is quicker than `table[name]`, but it builds spare columns too.
+        given = dict(table.items()) if len(found) == table.shape[1] else table
         out = np.empty((3 * len(self.numbers) + len(self.categories), len(table)), np.float32)
         start = 0
         for column, name in zip(self.columns, found, strict=True):
