@@ -18,19 +18,20 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
     if shape.is_image:
         batch_size = int(np.clip(n_rows // 16, 32, 128))
         steps, rate = int(np.clip(16 * n_rows // batch_size, 300, 8_000)), 0.003
-        decay, jitter = 0.1, shape.row[1] // 14
+        decay, lasso, jitter = 0.1, 0.0, shape.row[1] // 14
     else:
         batch_size = int(np.clip(n_rows // 16, 32, max(256, min(n_rows // 64, 1024))))
         steps = int(np.clip(6 * n_rows // batch_size, 400, 4_000))
         # Adam moves all of a unit's weights at once, which with thousands of inputs kills it.
         rate = 0.01 * min(1.0, math.sqrt(500 / shape.row[0]))
         decay, jitter = min(3.0, 5_000 / n_rows), 0
+        lasso = _lasso(shape.row[0], n_rows, batch_size)
     return Schedule(
         steps,
         batch_size,
         rate,
         decay,
-        _lasso(shape, n_rows, batch_size),
+        lasso,
         one_cycle=True,
         averaging=0.1,
         patience=4,
@@ -39,13 +40,13 @@ def quick_schedule(shape: Shape, n_rows: int) -> Schedule:
     )
 
 
-def _lasso(shape: Shape, n_rows: int, batch_size: int) -> float:
+def _lasso(n_inputs: int, n_rows: int, batch_size: int) -> float:
     """A network would memorise the noise in a wide table. On a narrow one, a lasso only costs.
 
     By chance alone, Adam moves an input's weights by `sqrt(batch_size / n_rows)` of its rate in a
     step. Taking that much off leaves the inputs that say more than chance.
     """
-    if shape.is_image or shape.row[0] <= min(256, n_rows / 10):
+    if n_inputs <= min(256, n_rows / 10):
         return 0.0
     return math.sqrt(min(batch_size / n_rows, 1))
 
